@@ -1,0 +1,51 @@
+// device.h for hipcc, which documents everything here.
+
+#ifndef RESTRIDE_GPU_HIP_PRELUDE_H_
+#define RESTRIDE_GPU_HIP_PRELUDE_H_
+
+#include <hip/hip_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "restride/gpu/kernel.h"
+
+#define RESTRIDE_VENDOR on_hip
+// The compiler reads a parameter in place as long as nothing writes to it.
+#define RESTRIDE_ARGS(...) const __VA_ARGS__
+#define RESTRIDE_HAS_LARGE_ARGUMENTS 0
+
+namespace restride::gpu::on_hip {
+
+inline constexpr size_t kMaxArgumentBytes = kPortableArgumentBytes;
+
+// HIP's uint2 and uint4 are classes, which cannot be given an address space.
+using Native8 = uint32_t __attribute__((ext_vector_type(2)));
+using Native16 = uint32_t __attribute__((ext_vector_type(4)));
+
+// A pointer read from a table of operands would otherwise get flat accesses.
+template <typename T>
+__device__ __forceinline__ auto InGlobalMemory(T* pointer) {
+  using Global = __attribute__((address_space(1))) T;
+  return (Global*)pointer;  // No named cast changes the address space.
+}
+
+// HIP's __byte_perm indexes an array in memory. The instruction does the same
+// job, but takes a byte of selector for each byte of result.
+__device__ __forceinline__ uint32_t BytePermute(uint32_t low, uint32_t high,
+                                                uint32_t selector) {
+  const uint32_t pairs = (selector & 0x77) | ((selector & 0x7700) << 8);
+  return __builtin_amdgcn_perm(high, low, (pairs | (pairs << 4)) & 0x07070707);
+}
+
+__device__ __forceinline__ uint32_t FunnelShiftRight(uint32_t low,
+                                                     uint32_t high,
+                                                     uint32_t bits) {
+  return __builtin_amdgcn_alignbit(high, low, bits);
+}
+
+}  // namespace restride::gpu::on_hip
+
+#include "restride/gpu/hardware.h"
+
+#endif  // RESTRIDE_GPU_HIP_PRELUDE_H_

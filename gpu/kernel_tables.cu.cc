@@ -1,0 +1,17 @@
+#include "restride/gpu/device.h"
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/kernel_tables.h"
+
+namespace restride::gpu::RESTRIDE_VENDOR {
+
+// Each is defined at the end of its family's source file.
+
+KernelTable KernelsOf(Family family) {
+  switch (family) {
+    case Family::kCount:
+      break;
+  }
+  return {};
+}
+
+}  // namespace restride::gpu::RESTRIDE_VENDOR
