@@ -1,0 +1,2 @@
+# Runs the pinned Bazel with the given arguments.
+bazel "${@:-help}"
