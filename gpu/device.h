@@ -8,7 +8,8 @@
 //   template <typename T>
 //   __global__ void __launch_bounds__(256) Move(RESTRIDE_ARGS(MoveArgs) args) {
 //     const size_t at = (size_t{blockIdx.x} * 256 + threadIdx.x) * sizeof(T);
-//     if (at < args.bytes) StoreGlobal(args.to + at, LoadGlobal<T>(args.from + at));
+//     if (at < args.bytes) StoreGlobal(args.to + at, LoadGlobal<T>(args.from +
+//     at));
 //   }
 //
 //   }  // namespace
@@ -27,20 +28,22 @@
 // blockIdx, blockDim, gridDim and __syncthreads, each prelude supplies:
 //
 //   RESTRIDE_VENDOR         The namespace: on_cuda, on_hip or on_emulator.
-//   RESTRIDE_ARGS(Type)     The kernel's parameter. It is read-only and stays in
+//   RESTRIDE_ARGS(Type)     The kernel's parameter. It is read-only and stays
+//   in
 //                           constant memory, even when indexed or referenced.
 //   RESTRIDE_UNROLL         Before a loop: unroll it fully.
 //   RESTRIDE_NO_UNROLL      Before a loop: leave it rolled.
-//   kMaxArgumentBytes       The largest parameter that the compiler may be given.
-//   SharedMemory()          The block's Launch::shared_bytes, aligned to 16.
-//   LoadGlobal<T>(address)  StoreGlobal(address, value)
+//   kMaxArgumentBytes       The largest parameter that the compiler may be
+//   given. SharedMemory()          The block's Launch::shared_bytes, aligned
+//   to 16. LoadGlobal<T>(address)  StoreGlobal(address, value)
 //   LoadShared<T>(address)  StoreShared(address, value)
-//                           One access of sizeof(T) = 1, 2, 4, 8 or 16 bytes, at
-//                           a multiple of that size. Touch memory in no other
-//                           way: these are what the emulator checks and counts.
+//                           One access of sizeof(T) = 1, 2, 4, 8 or 16 bytes,
+//                           at a multiple of that size. Touch memory in no
+//                           other way: these are what the emulator checks and
+//                           counts.
 //   BytePermute(low, high, selector)
-//                           Byte i of the result is byte n of high:low, where n,
-//                           from 0 to 7, is hex digit i of `selector`.
+//                           Byte i of the result is byte n of high:low, where
+//                           n, from 0 to 7, is hex digit i of `selector`.
 //   FunnelShiftRight(low, high, bits)
 //                           The low word of high:low >> (bits % 32).
 //   MulHi(a, b)             The upper half of a 32- or 64-bit unsigned product.

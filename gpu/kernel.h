@@ -117,6 +117,18 @@ constexpr Limits HipLimits() {
   return limits;
 }
 
+// A stable sort of (key, value) pairs whose keys are below 2^key_bits.
+struct PairSort {
+  const uint64_t* keys;
+  const uint64_t* values;
+  uint64_t* sorted_keys;
+  uint64_t* sorted_values;
+  int64_t count;
+  int key_bits;
+  void* scratch;
+  size_t scratch_bytes;
+};
+
 enum class DataError : uint32_t {
   kNone,
   kGatherIndex,

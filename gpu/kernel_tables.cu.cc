@@ -1,6 +1,7 @@
+#include "restride/gpu/kernel_tables.h"
+
 #include "restride/gpu/device.h"
 #include "restride/gpu/kernel.h"
-#include "restride/gpu/kernel_tables.h"
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 

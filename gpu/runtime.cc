@@ -8,6 +8,13 @@
 
 namespace restride::gpu {
 
+absl::Status Runtime::NoSuchKernel(const Launch& launch) {
+  return absl::InternalError(
+      absl::StrCat("Kernel family ", static_cast<int>(launch.kernel.family),
+                   " has no variant ", launch.kernel.variant, " that takes ",
+                   launch.args_bytes, " bytes of arguments"));
+}
+
 absl::Status Runtime::TakeRecordedError() const {
   // An exchange, so that a report that arrives meanwhile is not wiped out.
   DataError none = DataError::kNone;
@@ -22,10 +29,10 @@ absl::Status Runtime::TakeRecordedError() const {
       __atomic_load_n(&record_on_host_->index, __ATOMIC_RELAXED);
   const int64_t extent =
       __atomic_load_n(&record_on_host_->extent, __ATOMIC_RELAXED);
-  return absl::OutOfRangeError(absl::StrCat(
-      error == DataError::kGatherIndex ? "Gather" : "Scatter", ": index ",
-      index, " is out of range for an axis of extent ", extent,
-      ", in work queued earlier"));
+  return absl::OutOfRangeError(
+      absl::StrCat(error == DataError::kGatherIndex ? "Gather" : "Scatter",
+                   ": index ", index, " is out of range for an axis of extent ",
+                   extent, ", in work queued earlier"));
 }
 
 }  // namespace restride::gpu

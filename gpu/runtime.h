@@ -16,19 +16,6 @@ namespace restride::gpu {
 // A cudaStream_t or a hipStream_t. Null is the default stream.
 using Stream = void*;
 
-// A stable sort of (key, value) pairs by the low `key_bits` of the key. The
-// sort may overwrite its inputs.
-struct PairSort {
-  uint64_t* keys;
-  uint64_t* values;
-  uint64_t* sorted_keys;
-  uint64_t* sorted_values;
-  int64_t count;
-  int key_bits;
-  void* scratch;
-  size_t scratch_bytes;
-};
-
 // One device. It holds no stream, so back ends on many streams can share it,
 // and many threads may call it at once.
 class Runtime {
@@ -79,6 +66,9 @@ class Runtime {
         limits_(limits),
         record_on_host_(record_on_host),
         record_on_device_(record_on_device) {}
+
+  // The error for a launch on which FindKernel fails.
+  static absl::Status NoSuchKernel(const Launch& launch);
 
  private:
   absl::Status TakeRecordedError() const;
