@@ -40,17 +40,18 @@ inline void __syncthreads(Site site = Site::Here()) { WaitAtBarrier(site); }
 
 inline char* SharedMemory() { return machine.shared; }
 
-// Whether the access may go ahead. Only faults and counting leave the fast path.
+// Whether the access may go ahead. Only faults and counting leave the fast
+// path.
 template <Operation kOperation, size_t kBytes>
 bool Admit(const void* pointer, Site site) {
   static_assert(kBytes <= 16 && (kBytes & (kBytes - 1)) == 0);
   const auto address = reinterpret_cast<uintptr_t>(pointer);
   const uintptr_t in_shared =
       address - reinterpret_cast<uintptr_t>(machine.shared);
-  const bool in_its_space =
-      IsShared(kOperation) ? in_shared < machine.shared_bytes &&
-                                 in_shared + kBytes <= machine.shared_bytes
-                           : in_shared >= machine.shared_bytes;
+  const bool in_its_space = IsShared(kOperation)
+                                ? in_shared < machine.shared_bytes &&
+                                      in_shared + kBytes <= machine.shared_bytes
+                                : in_shared >= machine.shared_bytes;
   const bool legal = in_its_space && address % kBytes == 0;
   if (legal && !machine.observed) return true;
   return Inspect(kOperation, address, kBytes, site, legal);

@@ -1,0 +1,45 @@
+// A GPU runtime that runs the real kernel source on the CPU. It judges results
+// and accesses, but not code generation, stream order or speed.
+
+#ifndef RESTRIDE_TESTING_EMULATOR_EMULATOR_H_
+#define RESTRIDE_TESTING_EMULATOR_EMULATOR_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/kernel_tables.h"
+#include "restride/gpu/runtime.h"
+#include "restride/kernels/device.h"
+#include "restride/testing/emulator/grid.h"
+#include "restride/testing/emulator/observer.h"
+
+namespace restride::gpu {
+
+struct EmulatorOptions {
+  // Launch selection sees these, and a launch that breaks them fails.
+  Limits limits = CudaLimits();
+  on_emulator::Schedule schedule = on_emulator::Schedule::kForward;
+  // For the random schedule and the garbage in shared memory.
+  uint64_t seed = 0;
+  // If not null, it must outlive the runtime.
+  on_emulator::Observer* observer = nullptr;
+  KernelLookup kernels = on_emulator::KernelsOf;
+  // What it claims to be. With Device{}, it takes views of host memory.
+  Device device = {DeviceKind::kCuda, 0};
+};
+
+// Launches finish before they return, and fail on a misaligned access, an
+// access outside shared memory, a divergent barrier or an illegal size. Device
+// memory is heap memory, whose bounds are left to AddressSanitizer.
+std::shared_ptr<const Runtime> MakeEmulator(
+    const EmulatorOptions& options = {});
+
+// The names of the library's kernels that this process has never emulated.
+std::vector<std::string> UnreachedKernels();
+
+}  // namespace restride::gpu
+
+#endif  // RESTRIDE_TESTING_EMULATOR_EMULATOR_H_
