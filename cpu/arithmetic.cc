@@ -1,0 +1,218 @@
+// The ops of kernels/numeric/arithmetic.h, a vector at a time.
+
+#include "restride/cpu/arithmetic.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "restride/kernels/numeric/arithmetic.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE __BASE_FILE__
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "restride/cpu/elements-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace restride::cpu::HWY_NAMESPACE {
+namespace {
+
+using numeric::kDividesIntegers;
+using numeric::Result;
+
+// The type in whose lanes kOp works on elements of type T. Integers divide as
+// floats with more digits than they have, where rounding cannot move a quotient
+// onto or across a whole number.
+template <BinaryOp kOp, typename T>
+using Working =
+    std::conditional_t<numeric::kIsNarrowFloat<T> || kDividesIntegers<kOp, T>,
+                       std::conditional_t<sizeof(T) <= 2, float, double>, T>;
+
+// One element at a time, where no vector form exists.
+template <BinaryOp kOp, typename T>
+HWY_NOINLINE bool ScalarRow(const std::byte* a, const std::byte* b,
+                            std::byte* out, size_t count) {
+  bool ok = true;
+  for (size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
+    T x;
+    T y;
+    std::memcpy(&x, a + at, sizeof(T));
+    std::memcpy(&y, b + at, sizeof(T));
+    if constexpr (kDividesIntegers<kOp, T>) ok &= y != 0;
+    const T result = numeric::Apply<kOp>(x, y);
+    std::memcpy(out + at, &result, sizeof(T));
+  }
+  return ok;
+}
+
+// numeric::FloorDivide, for a vector.
+template <class D>
+HWY_INLINE hn::Vec<D> FloorDivideLanes(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  const auto quotient = hn::Div(a, b);
+  const auto below = hn::Floor(quotient);
+  const auto small =
+      hn::Lt(hn::Abs(quotient), hn::Set(d, numeric::kSmallQuotient));
+  if (hn::AllTrue(d, hn::And(small, hn::Ne(below, quotient)))) return below;
+  HWY_ALIGN std::byte x[hn::MaxLanes(d) * sizeof(hn::TFromD<D>)];
+  HWY_ALIGN std::byte y[sizeof(x)];
+  StoreElements(a, d, x);
+  StoreElements(b, d, y);
+  ScalarRow<BinaryOp::kDivFloor, hn::TFromD<D>>(x, y, x, hn::Lanes(d));
+  return LoadElements(d, x);
+}
+
+template <BinaryOp kOp, class D>
+HWY_INLINE hn::Vec<D> Extreme(D /*d*/, hn::Vec<D> a, hn::Vec<D> b) {
+  constexpr bool kLeast = kOp == BinaryOp::kMinimum;
+  if constexpr (std::is_integral_v<hn::TFromD<D>>) {
+    return kLeast ? hn::Min(a, b) : hn::Max(a, b);
+  } else {
+    const auto a_wins =
+        hn::Or(hn::IsNaN(a), kLeast ? hn::Lt(a, b) : hn::Lt(b, a));
+    return hn::IfThenElse(hn::Eq(a, b), kLeast ? hn::Or(a, b) : hn::And(a, b),
+                          hn::IfThenElse(a_wins, a, b));
+  }
+}
+
+// A mask for a comparison, and otherwise a vector.
+template <BinaryOp kOp, class D>
+HWY_INLINE auto Compute(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (kOp == BinaryOp::kAdd) return hn::Add(a, b);
+  if constexpr (kOp == BinaryOp::kSub) return hn::Sub(a, b);
+  if constexpr (kOp == BinaryOp::kMul) return hn::Mul(a, b);
+  if constexpr (kOp == BinaryOp::kDiv) return hn::Div(a, b);
+  if constexpr (kOp == BinaryOp::kDivTrunc) return hn::Trunc(hn::Div(a, b));
+  if constexpr (kOp == BinaryOp::kDivFloor) return FloorDivideLanes(d, a, b);
+  if constexpr (kOp == BinaryOp::kMinimum || kOp == BinaryOp::kMaximum) {
+    return Extreme<kOp>(d, a, b);
+  }
+  if constexpr (kOp == BinaryOp::kEqual) return hn::Eq(a, b);
+  // Not all targets' Ne is true of a NaN.
+  if constexpr (kOp == BinaryOp::kNotEqual) return hn::Not(hn::Eq(a, b));
+  if constexpr (kOp == BinaryOp::kLess) return hn::Lt(a, b);
+  if constexpr (kOp == BinaryOp::kLessEqual) return hn::Le(a, b);
+}
+
+// `a` and `b` hold integers of type T.
+template <BinaryOp kOp, typename T, class D>
+HWY_INLINE Elements<T, D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
+                                         bool& ok) {
+  using Float = hn::TFromD<D>;
+  const auto by_zero = hn::Eq(b, hn::Zero(d));
+  ok &= hn::AllFalse(d, by_zero);
+  const auto quotient = hn::IfThenZeroElse(by_zero, hn::Div(a, b));
+  const auto whole =
+      kOp == BinaryOp::kDivFloor ? hn::Floor(quotient) : hn::Trunc(quotient);
+  // Where floats lie 1 apart, their low bits are the two's complement.
+  const auto anchored =
+      hn::Add(whole, hn::Set(d, hwy::MantissaEnd<Float>() * 3 / 2));
+  return Wrap(hn::Rebind<T, D>(),
+              hn::BitCast(hn::RebindToUnsigned<D>(), anchored));
+}
+
+template <BinaryOp kOp, typename T, class D>
+HWY_INLINE Elements<Result<kOp, T>, D> ApplyLanes(D d, Elements<T, D> a,
+                                                  Elements<T, D> b, bool& ok) {
+  if constexpr (kDividesIntegers<kOp, T>) {
+    return DivideIntegers<kOp, T>(d, Unpack<T>(d, a), Unpack<T>(d, b), ok);
+  } else if constexpr (IsComparison(kOp)) {
+    return ToBools(d, Compute<kOp>(d, Unpack<T>(d, a), Unpack<T>(d, b)));
+  } else {
+    return Pack<T>(d, Compute<kOp>(d, Unpack<T>(d, a), Unpack<T>(d, b)));
+  }
+}
+
+template <BinaryOp kOp, typename T>
+bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count) {
+  const hn::ScalableTag<Working<kOp, T>> d;
+  const hn::Rebind<Lane<T>, decltype(d)> in;
+  const hn::Rebind<Lane<Result<kOp, T>>, decltype(d)> to;
+  const size_t lanes = hn::Lanes(d);
+  bool ok = true;
+  size_t at = 0;
+  for (; at + lanes <= count; at += lanes) {
+    const auto x = LoadElements(in, a + at * sizeof(T));
+    const auto y = LoadElements(in, b + at * sizeof(T));
+    StoreElements(ApplyLanes<kOp, T>(d, x, y, ok), to,
+                  out + at * sizeof(Result<kOp, T>));
+  }
+  if (at == count) return ok;
+  const auto x = LoadFirst(in, a + at * sizeof(T), count - at);
+  const auto y = LoadFirst(in, b + at * sizeof(T), count - at);
+  StoreFirst(ApplyLanes<kOp, T>(d, x, y, ok), to,
+             out + at * sizeof(Result<kOp, T>), count - at);
+  return ok;
+}
+
+template <BinaryFn kRow>
+bool Swapped(const std::byte* a, const std::byte* b, std::byte* out,
+             size_t count) {
+  return kRow(b, a, out, count);
+}
+
+// Ops that give the same bits share one function.
+template <BinaryOp kOp, typename T>
+constexpr BinaryFn Choose() {
+  constexpr bool kIgnoresSign =
+      kOp == BinaryOp::kAdd || kOp == BinaryOp::kSub || kOp == BinaryOp::kMul ||
+      kOp == BinaryOp::kEqual || kOp == BinaryOp::kNotEqual;
+  if constexpr (!numeric::kTakes<kOp, T>) {
+    return nullptr;
+  } else if constexpr (kOp == BinaryOp::kGreater) {
+    return Swapped<Row<BinaryOp::kLess, T>>;
+  } else if constexpr (kOp == BinaryOp::kGreaterEqual) {
+    return Swapped<Row<BinaryOp::kLessEqual, T>>;
+  } else if constexpr (std::is_integral_v<T> && kIgnoresSign) {
+    return Row<kOp, numeric::Unsigned<sizeof(T)>>;
+  } else if constexpr (std::is_unsigned_v<T> && kOp == BinaryOp::kDivFloor) {
+    return Choose<BinaryOp::kDivTrunc, T>();
+  } else if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8) {
+    return ScalarRow<kOp, T>;
+  } else {
+    return Row<kOp, T>;
+  }
+}
+
+constexpr int kNumOps = static_cast<int>(BinaryOp::kGreaterEqual) + 1;
+
+struct Rows {
+  BinaryFn of[kNumOps][kNumDTypes] = {};
+};
+
+constexpr Rows AllRows() {
+  Rows rows;
+  for (int op = 0; op < kNumOps; ++op) {
+    for (int dtype = 0; dtype < kNumDTypes; ++dtype) {
+      numeric::VisitOp(static_cast<BinaryOp>(op), [&](auto constant) {
+        numeric::VisitArithmetic(static_cast<DType>(dtype), [&](auto element) {
+          rows.of[op][dtype] =
+              Choose<decltype(constant)::value, decltype(element)>();
+        });
+      });
+    }
+  }
+  return rows;
+}
+
+BinaryFn FindForTarget(BinaryOp op, DType dtype) {
+  static constexpr Rows kRows = AllRows();
+  return kRows.of[static_cast<int>(op)][static_cast<int>(dtype)];
+}
+
+}  // namespace
+}  // namespace restride::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace restride::cpu {
+
+HWY_EXPORT(FindForTarget);
+
+BinaryFn FindBinary(BinaryOp op, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(FindForTarget)(op, dtype);
+}
+
+}  // namespace restride::cpu
+#endif  // HWY_ONCE

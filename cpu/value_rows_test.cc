@@ -1,0 +1,245 @@
+// Holds the dense row kernels, on every SIMD target that this machine runs, and
+// the scalar forms that they mirror, to the reference.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gtest/gtest.h"
+#include "hwy/targets.h"
+#include "restride/cpu/arithmetic.h"
+#include "restride/cpu/convert.h"
+#include "restride/cpu/reference/elements.h"
+#include "restride/kernels/numeric/arithmetic.h"
+#include "restride/kernels/numeric/convert.h"
+#include "restride/kernels/numeric/element_types.h"
+#include "restride/testing/elements.h"
+
+namespace restride::cpu {
+namespace {
+
+using test::Bytes;
+
+constexpr int kNumOps = static_cast<int>(BinaryOp::kGreaterEqual) + 1;
+// Either side of a vector of each width, and of the block of a two-step cast.
+constexpr size_t kShortCounts[] = {0,  1,  2,  3,  5,  7,  8,   15, 16,
+                                   17, 31, 33, 63, 64, 65, 127, 257};
+
+template <typename Function>
+struct Variant {
+  std::string name;
+  Function function;
+};
+
+// `scalar`, then what `find` returns on each target.
+template <typename Function, typename Find>
+std::vector<Variant<Function>> Variants(Function scalar, Find find) {
+  std::vector<Variant<Function>> variants;
+  if (scalar != nullptr) variants.push_back({"scalar", scalar});
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    variants.push_back({hwy::TargetName(target), find()});
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  return variants;
+}
+
+template <typename T>
+T At(const std::byte* row, size_t index) {
+  T element;
+  std::memcpy(&element, row + index * sizeof(T), sizeof(T));
+  return element;
+}
+
+template <typename From, typename To, Overflow kOverflow>
+void ScalarConvert(const std::byte* from, std::byte* to, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    const To result = numeric::Convert<To>(At<From>(from, i), kOverflow);
+    std::memcpy(to + i * sizeof(To), &result, sizeof(To));
+  }
+}
+
+ConvertFn FindScalarConvert(DType from, DType to, Overflow overflow) {
+  ConvertFn found = nullptr;
+  numeric::VisitReal(from, [&](auto source) {
+    numeric::VisitReal(to, [&](auto target) {
+      using From = decltype(source);
+      using To = decltype(target);
+      found = ScalarConvert<From, To, Overflow::kIeee>;
+      if constexpr (numeric::kIsNarrowFloat<To>) {
+        if (overflow == Overflow::kIeee) return;
+        found = ScalarConvert<From, To, Overflow::kSaturate>;
+      }
+    });
+  });
+  return found;
+}
+
+template <BinaryOp kOp, typename T>
+bool ScalarBinary(const std::byte* a, const std::byte* b, std::byte* out,
+                  size_t count) {
+  bool ok = true;
+  for (size_t i = 0; i < count; ++i) {
+    if constexpr (numeric::kDividesIntegers<kOp, T>) ok &= At<T>(b, i) != 0;
+    const auto result = numeric::Apply<kOp>(At<T>(a, i), At<T>(b, i));
+    std::memcpy(out + i * sizeof(result), &result, sizeof(result));
+  }
+  return ok;
+}
+
+BinaryFn FindScalarBinary(BinaryOp op, DType dtype) {
+  BinaryFn found = nullptr;
+  numeric::VisitOp(op, [&](auto constant) {
+    numeric::VisitArithmetic(dtype, [&](auto element) {
+      constexpr BinaryOp kOp = decltype(constant)::value;
+      if constexpr (numeric::kTakes<kOp, decltype(element)>) {
+        found = ScalarBinary<kOp, decltype(element)>;
+      }
+    });
+  });
+  return found;
+}
+
+// A copy of the first elements of a row, at an odd address. The byte after it
+// is a sentinel in an output, and in an input is past the allocation, where
+// ASan sees a read.
+class ShortRow {
+ public:
+  ShortRow(const Bytes& row, size_t size, bool output)
+      : size_(size), bytes_(1 + size + (output ? 1 : 0), kSentinel) {
+    for (size_t i = 0; i < size; ++i) bytes_[1 + i] = row[i];
+  }
+
+  std::byte* data() { return bytes_.data() + 1; }
+
+  std::string Difference(DType dtype, const Bytes& expected) {
+    if (bytes_.front() != kSentinel || bytes_.back() != kSentinel) {
+      return "wrote outside the row";
+    }
+    return test::FirstDifference(dtype, {data(), size_},
+                                 {expected.data(), size_});
+  }
+
+ private:
+  static constexpr std::byte kSentinel{0xA5};
+  size_t size_;
+  Bytes bytes_;
+};
+
+void CheckConvert(ConvertFn convert, DType from, const Bytes& source, DType to,
+                  const Bytes& expected) {
+  const size_t total = source.size() / SizeOf(from);
+  const Bytes blank(expected.size(), std::byte{0x5A});
+  Bytes actual = blank;
+  convert(source.data(), actual.data(), total);
+  ASSERT_EQ(test::FirstDifference(to, actual, expected), "");
+  for (const size_t count : kShortCounts) {
+    if (count > total) continue;
+    const bool in_place = SizeOf(from) == SizeOf(to) && count % 2 == 1;
+    ShortRow in(source, count * SizeOf(from), /*output=*/false);
+    ShortRow out(in_place ? source : blank, count * SizeOf(to), true);
+    convert(in_place ? out.data() : in.data(), out.data(), count);
+    ASSERT_EQ(out.Difference(to, expected), "") << "count " << count;
+  }
+}
+
+void CheckCast(DType from, const Bytes& source, DType to, Overflow overflow) {
+  const size_t count = source.size() / SizeOf(from);
+  Bytes expected(count * SizeOf(to));
+  for (size_t i = 0; i < count; ++i) {
+    reference::ConvertElement(from, &source[i * SizeOf(from)], to, overflow,
+                              &expected[i * SizeOf(to)]);
+  }
+  // A cast to the same dtype is a move, which the scalar form is not.
+  for (const auto& [name, convert] :
+       Variants(from == to ? nullptr : FindScalarConvert(from, to, overflow),
+                [&] { return FindConvert(from, to, overflow); })) {
+    SCOPED_TRACE(absl::StrCat(name, ": ", from, " to ", to, ", overflow ",
+                              static_cast<int>(overflow)));
+    CheckConvert(convert, from, source, to, expected);
+  }
+}
+
+TEST(ValueRows, EveryCastMatchesTheReference) {
+  for (const DType from : AllDTypes()) {
+    const bool complex = from == DType::kC64 || from == DType::kC128;
+    const Bytes source = complex ? Bytes() : test::CastSources(from);
+    for (const DType to : AllDTypes()) {
+      if (complex || to == DType::kC64 || to == DType::kC128) {
+        EXPECT_EQ(FindConvert(from, to, Overflow::kIeee), nullptr);
+        continue;
+      }
+      CheckCast(from, source, to, Overflow::kIeee);
+      // f16 is there to show that only fp8 saturates.
+      if (to == DType::kF8E4M3FN || to == DType::kF8E5M2 || to == DType::kF16) {
+        CheckCast(from, source, to, Overflow::kSaturate);
+      }
+    }
+  }
+}
+
+// `first_error` is the position of the first zero divisor, or the count.
+void CheckBinary(BinaryFn apply, DType dtype, const test::Operands& operands,
+                 DType result, const Bytes& expected, size_t first_error) {
+  const size_t total = operands.a.size() / SizeOf(dtype);
+  const Bytes blank(expected.size(), std::byte{0x5A});
+  Bytes actual = blank;
+  ASSERT_EQ(apply(operands.a.data(), operands.b.data(), actual.data(), total),
+            first_error == total);
+  ASSERT_EQ(test::FirstDifference(result, actual, expected), "");
+  for (const size_t count : kShortCounts) {
+    const bool over_a = dtype == result && count % 3 == 1;
+    const bool over_b = dtype == result && count % 3 == 2;
+    ShortRow a(operands.a, count * SizeOf(dtype), /*output=*/false);
+    ShortRow b(operands.b, count * SizeOf(dtype), /*output=*/false);
+    ShortRow out(over_a ? operands.a : (over_b ? operands.b : blank),
+                 count * SizeOf(result), /*output=*/true);
+    ASSERT_EQ(apply(over_a ? out.data() : a.data(),
+                    over_b ? out.data() : b.data(), out.data(), count),
+              count <= first_error);
+    ASSERT_EQ(out.Difference(result, expected), "") << "count " << count;
+  }
+}
+
+void CheckOp(BinaryOp op, DType dtype, const test::Operands& operands) {
+  const DType result = IsComparison(op) ? DType::kBool : dtype;
+  const size_t count = operands.a.size() / SizeOf(dtype);
+  Bytes expected(count * SizeOf(result));
+  size_t first_error = count;
+  for (size_t i = count; i-- > 0;) {
+    const size_t at = i * SizeOf(dtype);
+    if (!reference::ApplyToElements(op, dtype, &operands.a[at], &operands.b[at],
+                                    &expected[i * SizeOf(result)])) {
+      first_error = i;
+    }
+  }
+  for (const auto& [name, apply] : Variants(FindScalarBinary(op, dtype), [&] {
+         return FindBinary(op, dtype);
+       })) {
+    SCOPED_TRACE(
+        absl::StrCat(name, ": op ", static_cast<int>(op), " on ", dtype));
+    CheckBinary(apply, dtype, operands, result, expected, first_error);
+  }
+}
+
+TEST(ValueRows, EveryOpMatchesTheReference) {
+  int taken = 0;
+  for (const DType dtype : AllDTypes()) {
+    test::Operands operands;
+    for (int index = 0; index < kNumOps; ++index) {
+      const auto op = static_cast<BinaryOp>(index);
+      if (FindBinary(op, dtype) == nullptr) continue;
+      if (operands.a.empty()) operands = test::OperandPairs(dtype);
+      CheckOp(op, dtype, operands);
+      ++taken;
+    }
+  }
+  // Twelve dtypes, less true division of the eight integers.
+  EXPECT_EQ(taken, 12 * kNumOps - 8);
+}
+
+}  // namespace
+}  // namespace restride::cpu
