@@ -85,8 +85,8 @@ auto ViewOf(Elements&& elements, Device device = {}) {
   using Result = std::conditional_t<std::is_const_v<T>, ConstView, View>;
   const auto count = static_cast<int64_t>(std::size(elements));
   return Result(std::data(elements), count * int64_t{sizeof(T)},
-                DTypeOf<std::remove_const_t<T>>(), Layout::Strided({count}, {1}),
-                device);
+                DTypeOf<std::remove_const_t<T>>(),
+                Layout::Strided({count}, {1}), device);
 }
 
 }  // namespace restride

@@ -122,7 +122,8 @@ class ViewMethods : public Base {
 
   [[nodiscard]] Self Slice(int64_t axis, const Range& range,
                            SliceMode mode = SliceMode::kNumPy) const {
-    return With([&](ViewState& v) { return v.layout_.Slice(axis, range, mode); });
+    return With(
+        [&](ViewState& v) { return v.layout_.Slice(axis, range, mode); });
   }
   // x.Slice({/*starts=*/{1, 0}, /*ends=*/{3, 8}, /*axes=*/{0, 2}})
   [[nodiscard]] Self Slice(const SliceSpec& spec) const {

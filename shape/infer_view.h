@@ -13,7 +13,8 @@
 
 namespace restride {
 
-// Drops `axis`, keeping position `index`, which counts from the end if negative.
+// Drops `axis`, keeping position `index`, which counts from the end if
+// negative.
 absl::StatusOr<Shape> InferSelect(const Shape& shape, int64_t axis,
                                   int64_t index);
 
@@ -37,7 +38,8 @@ absl::StatusOr<Shape> InferWindows(const Shape& shape, int64_t axis,
                                    int64_t size, int64_t step);
 
 // The same bytes as another dtype. If the widths differ, the last axis scales.
-absl::StatusOr<Shape> InferReinterpret(const Shape& shape, DType from, DType to);
+absl::StatusOr<Shape> InferReinterpret(const Shape& shape, DType from,
+                                       DType to);
 
 }  // namespace restride
 

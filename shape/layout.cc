@@ -23,7 +23,8 @@ absl::Status CheckForm(std::string_view op, const Shape& shape,
     return InvalidArgument(op, ": shape ", shape, " and strides ",
                            Listed{strides}, " differ in length");
   }
-  if (offset < 0) return InvalidArgument(op, ": offset ", offset, " is negative");
+  if (offset < 0)
+    return InvalidArgument(op, ": offset ", offset, " is negative");
   return absl::OkStatus();
 }
 
@@ -47,7 +48,8 @@ bool Layout::Measure() {
     contiguous &= strides[axis] == count;
     int64_t reach = 0;
     overflow |= __builtin_mul_overflow(count, extents[axis], &count);
-    overflow |= __builtin_mul_overflow(strides[axis], extents[axis] - 1, &reach);
+    overflow |=
+        __builtin_mul_overflow(strides[axis], extents[axis] - 1, &reach);
     overflow |= reach < 0 ? __builtin_add_overflow(lowest, reach, &lowest)
                           : __builtin_add_overflow(highest, reach, &highest);
   }
@@ -64,8 +66,9 @@ absl::StatusOr<Layout> Layout::Measured(std::string_view op, const Shape& shape,
                                         int64_t offset) {
   RESTRIDE_RETURN_IF_ERROR(CheckForm(op, shape, strides, offset));
   if (shape.HasUnknown()) {
-    return InvalidArgument(op, ": shape ", shape,
-                           " has an unknown extent, which only inference takes");
+    return InvalidArgument(
+        op, ": shape ", shape,
+        " has an unknown extent, which only inference takes");
   }
   Layout layout;
   layout.shape_ = shape;

@@ -116,8 +116,8 @@ class Layout {
   Dims strides_;
 };
 
-// Checks as_strided for a graph compiler and returns `shape`. Bounds are checked
-// as far as the extents and `storage_elements` are known.
+// Checks as_strided for a graph compiler and returns `shape`. Bounds are
+// checked as far as the extents and `storage_elements` are known.
 absl::StatusOr<Shape> InferAsStrided(int64_t storage_elements,
                                      const Shape& shape,
                                      absl::Span<const int64_t> strides,

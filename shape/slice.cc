@@ -31,7 +31,8 @@ absl::Status CheckSlice(int rank, const SliceSpec& spec) {
 absl::StatusOr<Shape> InferSlice(const Shape& shape, int64_t axis,
                                  const Range& range, SliceMode mode) {
   RESTRIDE_RETURN_IF_ERROR(shape.Validate("Slice"));
-  RESTRIDE_ASSIGN_OR_RETURN(const int at, CheckSlice(shape.rank(), axis, range));
+  RESTRIDE_ASSIGN_OR_RETURN(const int at,
+                            CheckSlice(shape.rank(), axis, range));
   Shape result = shape;
   result[at] = ResolveRange(range, shape[at], mode).count;
   return result;

@@ -55,7 +55,8 @@ ABSL_ATTRIBUTE_COLD ABSL_ATTRIBUTE_NOINLINE absl::Status Prefixed(
   if (ABSL_PREDICT_FALSE(!result.ok())) return std::move(result).status(); \
   target = *std::move(result)
 // NOLINTEND(bugprone-macro-parentheses)
-#define RESTRIDE_INTERNAL_NAME(prefix, line) RESTRIDE_INTERNAL_JOIN(prefix, line)
+#define RESTRIDE_INTERNAL_NAME(prefix, line) \
+  RESTRIDE_INTERNAL_JOIN(prefix, line)
 #define RESTRIDE_INTERNAL_JOIN(prefix, line) prefix##line
 
 #endif  // RESTRIDE_SHAPE_STATUS_H_

@@ -1,8 +1,8 @@
 // The view algebra of Layout. Inference checks the arguments and gives the
 // shape; what is left here is the strides and the offset.
 //
-// A product or sum of strides cannot overflow where it is a distance between two
-// elements. Where it is not, nothing follows it, and it is not computed.
+// A product or sum of strides cannot overflow where it is a distance between
+// two elements. Where it is not, nothing follows it, and it is not computed.
 
 #include <optional>
 #include <utility>
@@ -102,10 +102,12 @@ absl::Status Layout::Unsqueeze(int64_t axis) {
 }
 
 absl::Status Layout::Permute(absl::Span<const int64_t> axes) {
-  // `axes` may refer to this layout's own lists, so it is read before they change.
+  // `axes` may refer to this layout's own lists, so it is read before they
+  // change.
   RESTRIDE_ASSIGN_OR_RETURN(Shape shape, shape_.Transpose(axes));
   Dims strides;
-  for (const int64_t axis : axes) strides.push_back(strides_[Wrap(axis, rank())]);
+  for (const int64_t axis : axes)
+    strides.push_back(strides_[Wrap(axis, rank())]);
   shape_ = std::move(shape);
   strides_ = std::move(strides);
   Measure();
@@ -189,7 +191,8 @@ absl::Status Layout::Reinterpret(DType from, DType to) {
   for (int axis = 0; axis < last; ++axis) {
     if (shape_[axis] == 1) continue;
     const int64_t bytes = strides_[axis] * SizeOf(from);
-    if (bytes % SizeOf(to) != 0) return refuse("a stride is not whole elements");
+    if (bytes % SizeOf(to) != 0)
+      return refuse("a stride is not whole elements");
     strides[axis] = bytes / SizeOf(to);
   }
   return Assign("Reinterpret", shape, strides,

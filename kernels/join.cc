@@ -1,0 +1,91 @@
+#include "restride/kernels/join.h"
+
+#include <string_view>
+
+#include "restride/kernels/operands.h"
+#include "restride/shape/infer_join.h"
+#include "restride/shape/status.h"
+
+namespace restride {
+namespace {
+
+absl::Status Join(std::string_view op, bool stacked, const Backend& on,
+                  absl::Span<const ConstView> pieces, int64_t axis,
+                  const View& whole) {
+  if (pieces.empty()) return InvalidArgument(op, ": there are no inputs");
+  RESTRIDE_RETURN_IF_ERROR(CheckOperandCount(op, "input", pieces.size()));
+  const Device device = on.device();
+  RESTRIDE_RETURN_IF_ERROR(CheckDestination(op, device, whole, kTheOutput));
+
+  JoinInference join(op, "input", stacked);
+  for (int64_t i = 0; i < static_cast<int64_t>(pieces.size()); ++i) {
+    const ConstView& piece = pieces[i];
+    const Operand name = {"input", i};
+    RESTRIDE_RETURN_IF_ERROR(CheckSource(op, device, piece, name));
+    RESTRIDE_RETURN_IF_ERROR(
+        CheckSameDType(op, piece, name, whole, kTheOutput));
+    RESTRIDE_RETURN_IF_ERROR(i == 0 ? join.Start(piece.shape(), axis)
+                                    : join.Add(piece.shape()));
+    RESTRIDE_RETURN_IF_ERROR(CheckDisjoint(op, whole, kTheOutput, piece, name));
+  }
+  RESTRIDE_RETURN_IF_ERROR(CheckShape(op, whole, kTheOutput, join.Finish()));
+  whole.MarkWritten();
+  return on.Join(pieces, {join.axis(), stacked}, whole, Overflow::kIeee);
+}
+
+absl::Status Part(std::string_view op, bool stacked, const Backend& on,
+                  const ConstView& whole, int64_t axis,
+                  absl::Span<const View> pieces) {
+  RESTRIDE_RETURN_IF_ERROR(CheckOperandCount(op, "output", pieces.size()));
+  const Device device = on.device();
+  RESTRIDE_RETURN_IF_ERROR(CheckSource(op, device, whole, kTheInput));
+  RESTRIDE_ASSIGN_OR_RETURN(const int at, ResolveAxis(op, axis, whole.rank()));
+  if (pieces.empty()) {
+    // An empty axis unstacks into nothing.
+    if (stacked && whole.shape()[at] == 0) return absl::OkStatus();
+    return InvalidArgument(op, ": there are no outputs");
+  }
+
+  JoinInference join(op, "output", stacked);
+  for (int64_t i = 0; i < static_cast<int64_t>(pieces.size()); ++i) {
+    const View& piece = pieces[i];
+    const Operand name = {"output", i};
+    RESTRIDE_RETURN_IF_ERROR(CheckDestination(op, device, piece, name));
+    RESTRIDE_RETURN_IF_ERROR(CheckSameDType(op, piece, name, whole, kTheInput));
+    if (piece.rank() + (stacked ? 1 : 0) != whole.rank()) {
+      return InvalidArgument(op, ": ", name, " of shape ", piece.shape(),
+                             " has the wrong rank for an input of shape ",
+                             whole.shape());
+    }
+    RESTRIDE_RETURN_IF_ERROR(i == 0 ? join.Start(piece.shape(), at)
+                                    : join.Add(piece.shape()));
+  }
+  RESTRIDE_RETURN_IF_ERROR(CheckShape(op, whole, kTheInput, join.Finish()));
+  RESTRIDE_RETURN_IF_ERROR(CheckAllDisjoint(op, {&whole, 1}, pieces));
+  for (const View& piece : pieces) piece.MarkWritten();
+  return on.Split(whole, {at, stacked}, pieces);
+}
+
+}  // namespace
+
+absl::Status Concat(const Backend& on, const Inputs& inputs, int64_t axis,
+                    const View& output) {
+  return Join("Concat", /*stacked=*/false, on, inputs.views(), axis, output);
+}
+
+absl::Status Stack(const Backend& on, const Inputs& inputs, int64_t axis,
+                   const View& output) {
+  return Join("Stack", /*stacked=*/true, on, inputs.views(), axis, output);
+}
+
+absl::Status Split(const Backend& on, const ConstView& input, int64_t axis,
+                   const Outputs& outputs) {
+  return Part("Split", /*stacked=*/false, on, input, axis, outputs.views());
+}
+
+absl::Status Unstack(const Backend& on, const ConstView& input, int64_t axis,
+                     const Outputs& outputs) {
+  return Part("Unstack", /*stacked=*/true, on, input, axis, outputs.views());
+}
+
+}  // namespace restride

@@ -1,0 +1,205 @@
+// Regions are first separated by their spans. Those whose spans interleave, as
+// the columns of a matrix do, are folded: taken modulo the row pitch, their
+// spans come apart. Only what no folding separates is searched pair by pair.
+
+#include "restride/shape/overlap.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "restride/shape/footprint.h"
+
+namespace restride {
+namespace {
+
+using internal::Footprint;
+
+// The steps of search that one question may take: a few milliseconds, and a few
+// microseconds more for each region.
+constexpr int64_t kWork = int64_t{1} << 18;
+constexpr int64_t kWorkPerRegion = 256;
+
+// A region, and its footprint after any folding.
+struct Member {
+  const Region* region;
+  Footprint folded;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  void Measure() {
+    begin = folded.begin;
+    end = begin + folded.Reach() + 1;
+  }
+};
+
+Footprint FootprintOf(const Region& region) {
+  Footprint footprint =
+      internal::FootprintOf(*region.layout, region.element_bytes, region.begin);
+  footprint.Simplify();
+  return footprint;
+}
+
+// Sorts `items` and calls `check` on each group of two or more whose spans are
+// chained together, until it finds something.
+template <typename Item, typename Check>
+Conflict CheckGroups(absl::Span<Item> items, Check check) {
+  const auto lower = [](const Item& a, const Item& b) {
+    return a.begin < b.begin;
+  };
+  if (!std::is_sorted(items.begin(), items.end(), lower)) {
+    std::sort(items.begin(), items.end(), lower);
+  }
+  for (size_t first = 0, last = 0; first < items.size(); first = last) {
+    uint64_t end = items[last++].end;
+    while (last < items.size() && items[last].begin < end) {
+      end = std::max(end, items[last++].end);
+    }
+    if (last - first == 1) continue;
+    const Conflict conflict = check(items.subspan(first, last - first));
+    if (conflict.overlap != Overlap::kNo) return conflict;
+  }
+  return {};
+}
+
+// The same addresses, less `origin`, modulo `period`. They may pass the period.
+Footprint Fold(const Footprint& footprint, uint64_t origin, uint64_t period) {
+  Footprint folded;
+  folded.begin = (footprint.begin - origin) % period;
+  folded.run = footprint.run;
+  for (const Footprint::Term& term : footprint.terms) {
+    if (term.step % period != 0) folded.terms.push_back(term);
+  }
+  return folded;
+}
+
+// A period, as long as possible, within which every member of a sorted group
+// fits once it is folded. Zero if there is none.
+uint64_t FindPeriod(absl::Span<const Member> group) {
+  uint64_t period = 0;
+  for (const Member& member : group) {
+    if (member.folded.terms.empty()) continue;
+    period = std::max(period, member.folded.terms.front().step);
+  }
+  // Each restart at least halves the period.
+  for (size_t i = 0; period != 0 && i < group.size();) {
+    const Footprint folded = Fold(group[i++].folded, group[0].begin, period);
+    if (folded.begin + folded.Reach() < period) continue;
+    if (folded.terms.empty()) return 0;
+    period = std::gcd(period, folded.terms.front().step);
+    i = 0;
+  }
+  return period;
+}
+
+// Searches each pair of a sorted group whose spans meet, and of which one is
+// written. Folding can make regions meet, so the search takes them unfolded.
+Conflict CheckPairs(absl::Span<const Member> group, int64_t& work) {
+  std::vector<const Member*> open_written;
+  std::vector<const Member*> open_read;
+  Conflict conflict;
+  // Checks `member` against the earlier ones that it has not yet passed.
+  const auto check = [&](const Member& member,
+                         std::vector<const Member*>& open) {
+    open.erase(std::remove_if(open.begin(), open.end(),
+                              [&](auto* m) { return m->end <= member.begin; }),
+               open.end());
+    for (const Member* earlier : open) {
+      const Region* a = earlier->region;
+      const Region* b = member.region;
+      if (!a->written) std::swap(a, b);
+      conflict = {Overlap::kUndecided, a->id, b->id};
+      if (--work < 0) return false;
+      if (a->end <= b->begin || b->end <= a->begin) continue;
+      conflict.overlap = Intersect(FootprintOf(*a), FootprintOf(*b), work);
+      if (conflict.overlap != Overlap::kNo) return false;
+    }
+    return true;
+  };
+  for (const Member& member : group) {
+    const bool written = member.region->written;
+    if (!check(member, open_written)) return conflict;
+    if (written && !check(member, open_read)) return conflict;
+    (written ? open_written : open_read).push_back(&member);
+  }
+  return {};
+}
+
+Conflict CheckGroup(absl::Span<Member> group, int folds, int64_t& work) {
+  const auto written =
+      std::count_if(group.begin(), group.end(),
+                    [](const Member& m) { return m.region->written; });
+  if (written == 0) return {};
+  // With one written region there are few pairs anyway.
+  const uint64_t period =
+      written > 1 && folds < kMaxRank ? FindPeriod(group) : 0;
+  if (period == 0) return CheckPairs(group, work);
+
+  const uint64_t origin = group[0].begin;
+  for (Member& member : group) {
+    member.folded = Fold(member.folded, origin, period);
+    member.Measure();
+  }
+  return CheckGroups(group, [&](absl::Span<Member> part) {
+    return CheckGroup(part, folds + 1, work);
+  });
+}
+
+// Whether each axis steps over all the later ones, as in any slice of a
+// row-major array with unit steps.
+bool IsNested(const Layout& layout) {
+  int64_t reach = 0;
+  for (int axis = layout.rank() - 1; axis >= 0; --axis) {
+    const int64_t last = layout.shape()[axis] - 1;
+    const int64_t step = std::abs(layout.strides()[axis]);
+    if (last > 0 && step <= reach) return false;
+    reach += step * last;
+  }
+  return true;
+}
+
+}  // namespace
+
+Overlap SelfOverlap(const Layout& layout) {
+  if (layout.is_contiguous() || IsNested(layout)) return Overlap::kNo;
+  if (layout.num_elements() > layout.span_end() - layout.span_begin()) {
+    return Overlap::kYes;
+  }
+  Footprint inner = internal::FootprintOf(layout, /*element_bytes=*/1, 0);
+  if (inner.terms.back().step == 0) return Overlap::kYes;
+
+  // Two indices that collide first differ on some axis. Then the inner axes, at
+  // position 0 of that one, meet themselves at one of its later positions.
+  int64_t work = kWork;
+  while (inner.terms.size() > 1) {
+    Footprint later = inner;
+    later.begin = later.terms.front().step;
+    --later.terms.front().last;
+    inner.terms.erase(inner.terms.begin());
+    if (later.begin > inner.Reach()) continue;
+    const Overlap overlap = Intersect(inner, later, work);
+    if (overlap != Overlap::kNo) return overlap;
+  }
+  return Overlap::kNo;
+}
+
+Conflict FindConflict(absl::Span<Region> regions) {
+  int64_t work = kWork + kWorkPerRegion * static_cast<int64_t>(regions.size());
+  return CheckGroups(regions, [&](absl::Span<Region> group) -> Conflict {
+    if (std::none_of(group.begin(), group.end(),
+                     [](const Region& region) { return region.written; })) {
+      return {};
+    }
+    std::vector<Member> members;
+    members.reserve(group.size());
+    for (const Region& region : group) {
+      members.push_back(
+          {&region, FootprintOf(region), region.begin, region.end});
+    }
+    return CheckGroup(absl::MakeSpan(members), /*folds=*/0, work);
+  });
+}
+
+}  // namespace restride
