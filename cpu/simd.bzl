@@ -1,7 +1,7 @@
 """Flags for the files that Highway compiles once for each SIMD target."""
 
-# On x86 this leaves AVX3_DL (AVX-512 with byte permutes), AVX3, AVX2 and the baseline, which is
+# On x86 this leaves AVX3_DL (AVX-512 with byte permutes), AVX2 and the baseline, which is
 # SSE2 unless the consumer's flags raise it. Each further target costs build time and gains nothing.
 SIMD_COPTS = [
-    "-DHWY_DISABLED_TARGETS='(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_SSE4|HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'",
+    "-DHWY_DISABLED_TARGETS='(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3|HWY_SSE4|HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'",
 ]

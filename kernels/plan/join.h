@@ -36,6 +36,17 @@ struct JoinPlan {
     return strides.data() + piece * loops.size();
   }
 
+  // Whether two pieces differ only in where they are.
+  bool Alike(size_t a, size_t b) const {
+    if (pieces[a].extent != pieces[b].extent ||
+        pieces[a].dtype != pieces[b].dtype)
+      return false;
+    for (size_t i = 0; i < loops.size(); ++i) {
+      if (Strides(a)[i] != Strides(b)[i]) return false;
+    }
+    return true;
+  }
+
   // The canonical copy of one piece, into the whole or out of it.
   Nest<1> PieceNest(size_t piece) const;
 

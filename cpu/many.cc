@@ -1,0 +1,164 @@
+#include "restride/cpu/many.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "restride/cpu/elementwise.h"
+#include "restride/cpu/mover.h"
+#include "restride/cpu/panel.h"
+#include "restride/cpu/scheduler.h"
+#include "restride/kernels/op_kinds.h"
+#include "restride/kernels/plan/join.h"
+#include "restride/kernels/plan/nest.h"
+#include "restride/kernels/plan/plan.h"
+#include "restride/kernels/view.h"
+#include "restride/shape/dtype.h"
+
+namespace restride::cpu {
+namespace {
+
+// Neighbouring operands that are planned together.
+struct Job {
+  size_t first;
+  size_t count;
+  int64_t end;  // The bytes of this job and of all before it.
+  bool panel = false;
+};
+using Jobs = absl::InlinedVector<Job, 8>;
+
+int64_t TotalBytes(const Jobs& jobs) {
+  return jobs.empty() ? 0 : jobs.back().end;
+}
+
+absl::Status RunJobs(
+    const Jobs& jobs, const Scheduler& scheduler,
+    absl::FunctionRef<void(const Job&, const Worker&, Share)> run) {
+  return scheduler.Run(2 * TotalBytes(jobs), [&](Worker worker, Share share) {
+    const Range bytes = share.Of(TotalBytes(jobs));
+    const auto* job = std::partition_point(
+        jobs.begin(), jobs.end(),
+        [&](const Job& j) { return j.end <= bytes.begin; });
+    int64_t start = job == jobs.begin() ? 0 : job[-1].end;
+    for (; job != jobs.end() && start < bytes.end; start = (job++)->end) {
+      run(*job, worker,
+          {std::max(start, bytes.begin) - start,
+           std::min(job->end, bytes.end) - start, job->end - start});
+    }
+  });
+}
+
+// Runs copies that differ only in their addresses. `nest` is the plan of the
+// first, and `data_of` gives the addresses from which the plan of each starts.
+template <typename DataOf>
+void RunAlike(plan::Nest<1> nest, const Operation& operation, size_t count,
+              DataOf data_of, const Worker& worker, Share share) {
+  if (count == 1 && operation.copies() &&
+      nest.NumElements() * operation.to_width <= kOneBlockBytes) {
+    if (share.Of(1).size() == 1) MoveOnce(nest, operation.to_width);
+    return;
+  }
+  const Pointers<1> first = data_of(0);
+  const ptrdiff_t to_shift = nest.to - first.to;
+  const ptrdiff_t from_shift = nest.from[0] - first.from[0];
+  const auto locate = [&](int64_t i, Pointers<1>& at) {
+    at = data_of(i);
+    at.to += to_shift;
+    at.from[0] += from_shift;
+    return true;
+  };
+  RunElementwise<1>(nest, operation, {static_cast<int64_t>(count), locate},
+                    worker, share);
+}
+
+bool Alike(const ConstView& a, const ConstView& b) {
+  return a.dtype() == b.dtype() && a.shape().dims() == b.shape().dims() &&
+         a.strides() == b.strides();
+}
+
+}  // namespace
+
+absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
+                     const Scheduler& scheduler) {
+  const size_t pieces = plan.pieces.size();
+  const int64_t width = SizeOf(plan.dtype);
+  int64_t position_bytes = width;
+  for (size_t i = 0; i < plan.loops.size(); ++i) {
+    if (static_cast<int>(i) != plan.axis)
+      position_bytes *= plan.loops[i].extent;
+  }
+  const bool small =
+      position_bytes * plan.loops[plan.axis].extent <= kOneBlockBytes;
+  if (small && std::all_of(plan.pieces.begin(), plan.pieces.end(),
+                           [&](const auto& piece) {
+                             return piece.dtype == plan.dtype;
+                           })) {
+    for (size_t p = 0; p < pieces; ++p) {
+      plan::Nest<1> nest = plan.PieceNest(p);
+      MoveOnce(nest, width);
+    }
+    return absl::OkStatus();
+  }
+
+  Jobs jobs;
+  for (size_t first = 0; first < pieces; first += jobs.back().count) {
+    size_t count = PanelLength(plan, first);
+    const bool panel = count > 0;
+    if (!panel) {
+      do ++count;
+      while (first + count < pieces && plan.Alike(first, first + count));
+    }
+    const plan::JoinPlan::Piece& last = plan.pieces[first + count - 1];
+    jobs.push_back(
+        {first, count, (last.start + last.extent) * position_bytes, panel});
+  }
+  return RunJobs(
+      jobs, scheduler, [&](const Job& job, const Worker& worker, Share share) {
+        if (job.panel)
+          return RunPanel(plan, job.first, job.count, worker, share);
+        const auto data_of = [&](int64_t i) {
+          const plan::JoinPlan::Piece& piece = plan.pieces[job.first + i];
+          std::byte* const whole =
+              plan.whole + piece.start * plan.loops[plan.axis].stride;
+          return plan.splits ? Pointers<1>{piece.data, {whole}}
+                             : Pointers<1>{whole, {piece.data}};
+        };
+        // Only a join converts.
+        RunAlike(plan.PieceNest(job.first),
+                 Operation::Convert(plan.pieces[job.first].dtype, plan.dtype,
+                                    overflow),
+                 job.count, data_of, worker, share);
+      });
+}
+
+absl::Status RunCopies(absl::Span<const ConstView> from,
+                       absl::Span<const View> to, Overflow overflow,
+                       const Scheduler& scheduler) {
+  Jobs jobs;
+  for (size_t i = 0; i < to.size(); ++i) {
+    if (MovesNothing(from[i], to[i])) continue;
+    const bool extends = !jobs.empty() &&
+                         jobs.back().first + jobs.back().count == i &&
+                         Alike(from[i - 1], from[i]) && Alike(to[i - 1], to[i]);
+    if (!extends) jobs.push_back({i, 0, TotalBytes(jobs)});
+    ++jobs.back().count;
+    jobs.back().end += to[i].num_elements() * SizeOf(to[i].dtype());
+  }
+  return RunJobs(jobs, scheduler,
+                 [&](const Job& job, const Worker& worker, Share share) {
+                   const auto data_of = [&](int64_t i) {
+                     return Pointers<1>{to[job.first + i].data(),
+                                        {from[job.first + i].data()}};
+                   };
+                   RunAlike(plan::PlanCopy(from[job.first], to[job.first]),
+                            Operation::Convert(from[job.first].dtype(),
+                                               to[job.first].dtype(), overflow),
+                            job.count, data_of, worker, share);
+                 });
+}
+
+}  // namespace restride::cpu

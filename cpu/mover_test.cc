@@ -1,0 +1,101 @@
+#include "restride/cpu/mover.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "hwy/highway.h"
+#include "restride/cpu/loops.h"
+
+namespace restride::cpu {
+namespace {
+
+using Kernel = Mover::Kernel;
+
+// Checks, on each SIMD target, which kernel moves `loops` and what it writes.
+// The source ends where its allocation does, at both ends.
+void ExpectMoved(Kernel kernel, int64_t width, const Loops& loops) {
+  int64_t to_bytes = width;
+  int64_t below = 0;
+  int64_t above = width;
+  for (const Loop& loop : loops) {
+    to_bytes += loop.to * (loop.extent - 1);
+    (loop.from[0] < 0 ? below : above) +=
+        std::abs(loop.from[0]) * (loop.extent - 1);
+  }
+  std::vector<std::byte> source(below + above);
+  for (size_t i = 0; i < source.size(); ++i)
+    source[i] = static_cast<std::byte>(i * 7 + i / 251);
+  const std::vector<std::byte> before(to_bytes, std::byte{0xA5});
+  std::vector<std::byte> expected = before;
+  LoopCursor cursor(loops);
+  do {
+    std::memcpy(&expected[cursor.at().to], &source[below + cursor.at().from],
+                width);
+  } while (cursor.Next());
+
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    const Mover mover(loops, width, Gaps::kOurs, /*uses=*/1000);
+    EXPECT_EQ(mover.kernel(), kernel) << hwy::TargetName(target);
+    std::vector<std::byte> actual = before;
+    mover.Run(actual.data(), &source[below]);
+    EXPECT_TRUE(actual == expected) << hwy::TargetName(target);
+    hwy::SetSupportedTargetsForTest(0);
+  }
+}
+
+TEST(MoverTest, RunsOfEveryLength) {
+  for (int64_t run = 1; run < 2300; run += run < 200 ? 1 : 150) {
+    SCOPED_TRACE(run);
+    ExpectMoved(Kernel::kRuns, run, {{3, run + 70, {-run - 90}}});
+  }
+}
+
+TEST(MoverTest, TransposesEachWidthAtEachTileSize) {
+  for (const int64_t width : {1, 2, 4}) {
+    for (const int64_t side_bytes : {16, 32, 60, 64, 200}) {
+      SCOPED_TRACE(::testing::Message() << width << " " << side_bytes);
+      const int64_t side = side_bytes / width;
+      const int64_t pitch = side * width + 100;
+      ExpectMoved(Kernel::kTranspose, width,
+                  {{side, width, {pitch}}, {side, pitch, {width}}});
+    }
+  }
+}
+
+TEST(MoverTest, TransposesSidesThatSpanAxesOrRunBackwards) {
+  ExpectMoved(Kernel::kTranspose, 2,
+              {{5, 2, {2000}},
+               {9, 10, {10000}},
+               {7, 90, {-2}},
+               {6, 630, {14}},
+               {2, 3780, {84}}});
+}
+
+TEST(MoverTest, SplatsABroadcastElement) {
+  for (const int64_t width : {1, 2, 4, 8}) {
+    for (const int64_t row : {17, 100}) {
+      ExpectMoved(Kernel::kSplat, width,
+                  {{row, width, {0}}, {5, row * width + 3, {width}}});
+    }
+  }
+}
+
+TEST(MoverTest, ShufflesShortInnerLoops) {
+  ExpectMoved(Kernel::kShuffle, 1,
+              {{3, 1, {500}}, {333, 3, {1}}});  // Interleave.
+  ExpectMoved(Kernel::kShuffle, 1,
+              {{333, 1, {3}}, {3, 333, {1}}});  // Its inverse.
+  ExpectMoved(Kernel::kShuffle, 1, {{3, 1, {-1}}, {333, 3, {3}}});  // BGR.
+  ExpectMoved(Kernel::kShuffle, 2, {{777, 2, {-2}}});               // Reversal.
+  ExpectMoved(Kernel::kShuffle, 1, {{777, 1, {7}}});  // Two passes a vector.
+  ExpectMoved(Kernel::kShuffle, 1, {{777, 3, {1}}});  // Gaps that are kept.
+  ExpectMoved(Kernel::kShuffle, 1,
+              {{2, 1, {0}}, {400, 2, {1}}});  // Repetition.
+}
+
+}  // namespace
+}  // namespace restride::cpu

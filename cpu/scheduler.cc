@@ -1,0 +1,94 @@
+#include "restride/cpu/scheduler.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/numeric/int128.h"
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "restride/cpu/options.h"
+#include "restride/cpu/stream.h"
+#include "restride/cpu/thread_pool.h"
+
+namespace restride::cpu {
+namespace {
+
+// A very large op makes several tasks a thread, so that a thread which is held
+// up does not hold up the op.
+constexpr int64_t kTasksPerThread = 4;
+constexpr int64_t kBytesPerExtraTask = 8 << 20;
+
+int64_t UsableCacheBytes() {
+  // A larger cache than this is split among groups of cores or shared by many.
+  int64_t bytes = 32 << 20;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  const int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  if (reported > 0) bytes = std::min(bytes, reported);
+#endif
+  return bytes / 4 * 3;
+}
+
+// Null if there is no memory for it.
+Scratch* ScratchOfThisThread() {
+  thread_local std::unique_ptr<Scratch> scratch;
+  if (scratch == nullptr) scratch.reset(new (std::nothrow) Scratch);
+  return scratch.get();
+}
+
+}  // namespace
+
+Range Share::Of(int64_t count) const {
+  if (end - begin == total) return {0, count};
+  const auto scale = [&](int64_t at) {
+    return static_cast<int64_t>(absl::int128(count) * at / total);
+  };
+  return {scale(begin), scale(end)};
+}
+
+Scheduler::Scheduler(CpuOptions options)
+    : options_(std::move(options)),
+      pool_(options_.threads > 0 ? options_.threads : AvailableThreads()) {
+  if (options_.cache_bytes <= 0) options_.cache_bytes = UsableCacheBytes();
+  options_.bytes_per_thread = std::max<int64_t>(1, options_.bytes_per_thread);
+}
+
+absl::Status Scheduler::Run(int64_t traffic,
+                            absl::FunctionRef<void(Worker, Share)> task) const {
+  const bool stream = traffic > options_.cache_bytes;
+  int64_t tasks = 1;
+  if (threads() > 1 && traffic / 2 >= options_.bytes_per_thread) {
+    tasks = std::min<int64_t>(threads(), traffic / options_.bytes_per_thread);
+    tasks *= std::clamp<int64_t>(traffic / tasks / kBytesPerExtraTask, 1,
+                                 kTasksPerThread);
+  }
+
+  std::atomic<bool> out_of_memory = false;
+  const auto run = [&](int index) {
+    Scratch* const scratch = ScratchOfThisThread();
+    if (scratch == nullptr) {
+      out_of_memory = true;
+      return;
+    }
+    task({*scratch, /*prefetch=*/stream, stream}, {index, index + 1, tasks});
+    if (stream) FinishStreaming();
+  };
+  if (tasks == 1) {
+    run(0);
+  } else if (options_.parallel_for) {
+    options_.parallel_for(static_cast<int>(tasks), run);
+  } else {
+    pool_.Run(static_cast<int>(tasks), run);
+  }
+  if (!out_of_memory) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "no memory for a thread's ", sizeof(Scratch), " bytes of scratch"));
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,72 @@
+// Divides an op among threads, and decides how it should treat the caches.
+
+#ifndef RESTRIDE_CPU_SCHEDULER_H_
+#define RESTRIDE_CPU_SCHEDULER_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "restride/cpu/options.h"
+#include "restride/cpu/stream.h"
+#include "restride/cpu/thread_pool.h"
+
+namespace restride::cpu {
+
+// No operand of a block is larger. A few blocks fit in L2 together.
+inline constexpr int64_t kMaxBlockBytes = 160 << 10;
+
+// A thread's staging memory, kept from its first large op until it ends.
+struct Scratch {
+  // The padding keeps the buffers from sharing their low address bits.
+  struct alignas(kLineBytes) Stage {
+    std::byte bytes[kMaxBlockBytes + 21 * kLineBytes];
+  };
+  Stage sources[2];
+  Stage result;
+  const std::byte* lines[Lookahead::kMaxLines];
+};
+
+struct Range {
+  int64_t size() const { return end - begin; }
+  int64_t begin;
+  int64_t end;
+};
+
+// The fraction of some work from begin / total to end / total.
+struct Share {
+  // That fraction of `count` things. Adjacent shares get adjacent ranges.
+  Range Of(int64_t count) const;
+
+  int64_t begin = 0;
+  int64_t end = 1;
+  int64_t total = 1;
+};
+
+// What one call of a task works with.
+struct Worker {
+  Scratch& scratch;
+  bool prefetch;  // The data is not expected in the core's own caches.
+  bool stream;    // The results would not stay in any cache.
+};
+
+class Scheduler {
+ public:
+  explicit Scheduler(CpuOptions options);
+
+  int threads() const { return pool_.threads(); }
+
+  // Calls `task` with shares that make up the whole, on as many threads as an
+  // op that reads and writes `traffic` bytes can use.
+  absl::Status Run(int64_t traffic,
+                   absl::FunctionRef<void(Worker, Share)> task) const;
+
+ private:
+  CpuOptions options_;
+  mutable ThreadPool pool_;
+};
+
+}  // namespace restride::cpu
+
+#endif  // RESTRIDE_CPU_SCHEDULER_H_

@@ -1,0 +1,188 @@
+#include "restride/cpu/shuffle.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "restride/cpu/loops.h"
+#include "restride/cpu/shuffle_kernel.h"
+
+namespace restride::cpu {
+namespace {
+
+// A longer pattern costs more to plan, and leaves each pass fewer repeats.
+constexpr int64_t kMaxPatternBytes = 1024;
+
+// The loops inside loop `axis`, and `count` iterations of that one.
+struct Pattern {
+  size_t axis;
+  int64_t count;
+};
+
+// The patterns worth a try. Each spans a vector of both operands, so that a
+// vector can always be placed within it.
+absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, int64_t width,
+                                           int64_t vector) {
+  absl::InlinedVector<Pattern, 4> patterns;
+  Offsets span = {width, width};
+  for (size_t axis = 0; axis < loops.size() && patterns.size() < 2; ++axis) {
+    const Loop& loop = loops[axis];
+    const int64_t step = std::abs(loop.from[0]);
+    const auto consider = [&](int64_t count) {
+      if (count > loop.extent) return;
+      const int64_t to = span.to + loop.to * (count - 1);
+      if (to >= vector && to <= kMaxPatternBytes &&
+          span.from + step * (count - 1) >= vector) {
+        patterns.push_back({axis, count});
+      }
+    };
+    const auto needed = [&](int64_t bytes, int64_t stride) {
+      return 1 + CeilDiv(std::max<int64_t>(0, vector - bytes), stride);
+    };
+    const int64_t least =
+        std::max(needed(span.to, loop.to),
+                 needed(span.from, std::max<int64_t>(step, 1)));
+    // A multiple of the period ends on a vector's boundary and wastes no lane.
+    const int64_t period = vector / std::gcd(vector, loop.to);
+    const int64_t even = CeilDiv(least, period) * period;
+    consider(even);
+    if (least != even) consider(least);
+    span.to += loop.to * (loop.extent - 1);
+    span.from += step * (loop.extent - 1);
+    if (span.to > kMaxPatternBytes) break;
+  }
+  return patterns;
+}
+
+// Compiles a pattern into passes, unless they would cost over `max_cycles`.
+class Compiler {
+ public:
+  Compiler(const ShuffleKernel& kernel, Gaps gaps, double max_cycles)
+      : vector_(kernel.vector_bytes),
+        gaps_allowed_(kernel.masks_stores || gaps == Gaps::kOurs),
+        max_cycles_(max_cycles) {}
+
+  bool Compile(LoopSpan pattern, int64_t width) {
+    int64_t to_end = width;
+    from_end_ = width;
+    for (const Loop& loop : pattern) {
+      to_end += loop.to * (loop.extent - 1);
+      from_end_ += std::max<int64_t>(0, loop.from[0]) * (loop.extent - 1);
+    }
+    int64_t source_of[kMaxPatternBytes];
+    std::fill_n(source_of, to_end, kGap);
+    for (const Offsets at : ListOffsets(pattern)) {
+      for (int64_t i = 0; i < width; ++i) source_of[at.to + i] = at.from + i;
+    }
+    for (int64_t to = 0; to < to_end;) {
+      if (source_of[to] == kGap) {
+        ++to;
+        continue;
+      }
+      to = std::min(to, to_end - vector_);
+      if (!CompileVector(to, source_of + to)) return false;
+      to += vector_;
+    }
+    return true;
+  }
+
+  double cycles() const { return cycles_; }
+  std::vector<ShufflePass> TakePasses() { return std::move(passes_); }
+
+ private:
+  static constexpr int64_t kGap = INT64_MAX;
+
+  // Covers the vector's sources with windows, lowest address first.
+  bool CompileVector(int64_t to, const int64_t* source_of) {
+    int64_t wanted[ShufflePass::kMaxBytes];
+    int64_t lowest = kGap;
+    for (int64_t i = 0; i < vector_; ++i) {
+      wanted[i] = source_of[i];
+      if (wanted[i] == kGap && !gaps_allowed_) return false;
+      lowest = std::min(lowest, wanted[i]);
+    }
+    while (lowest != kGap) {
+      ShufflePass& pass = passes_.emplace_back();
+      pass.to = to;
+      std::memset(pass.window, ShufflePass::kKeep, sizeof(pass.window));
+      int64_t taken = 0;
+      for (; lowest != kGap && pass.windows < ShufflePass::kMaxWindows;
+           ++pass.windows) {
+        const int64_t from = std::min(lowest, from_end_ - vector_);
+        pass.from[pass.windows] = from;
+        lowest = kGap;
+        for (int64_t i = 0; i < vector_; ++i) {
+          if (wanted[i] < from + vector_) {
+            pass.window[i] = static_cast<uint8_t>(pass.windows);
+            pass.lane[i] = static_cast<uint8_t>(wanted[i] - from);
+            wanted[i] = kGap;
+            ++taken;
+          }
+          lowest = std::min(lowest, wanted[i]);
+        }
+      }
+      pass.whole = taken == vector_;
+      cycles_ += pass.windows + (pass.whole ? 0.5 : 1.5);
+      if (cycles_ >= max_cycles_) return false;
+    }
+    return true;
+  }
+
+  const int64_t vector_;
+  const bool gaps_allowed_;
+  const double max_cycles_;
+  int64_t from_end_ = 0;
+  double cycles_ = 0;
+  std::vector<ShufflePass> passes_;
+};
+
+// Where the pattern goes. Its last place along its own axis steps back to
+// overlap the one before.
+std::vector<Offsets> ListRepeats(LoopSpan loops, Pattern pattern) {
+  const Loop& loop = loops[pattern.axis];
+  std::vector<Offsets> repeats;
+  repeats.reserve(CeilDiv(loop.extent, pattern.count) *
+                  NumIterations(loops.subspan(pattern.axis + 1)));
+  LoopCursor outer(loops.subspan(pattern.axis + 1));
+  do {
+    for (int64_t i = 0; i < loop.extent; i += pattern.count) {
+      const int64_t at = std::min(i, loop.extent - pattern.count);
+      repeats.push_back(
+          {outer.at().to + at * loop.to, outer.at().from + at * loop.from[0]});
+    }
+  } while (outer.Next());
+  return repeats;
+}
+
+}  // namespace
+
+std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
+                                     double max_cost) {
+  Shuffle plan;
+  std::optional<Pattern> best;
+  for (const Pattern pattern :
+       Candidates(loops, width, plan.kernel_.vector_bytes)) {
+    Loops inner(loops.begin(), loops.begin() + pattern.axis + 1);
+    // The elements that one repeat adds, overlap aside.
+    const double elements =
+        static_cast<double>(NumIterations(inner)) /
+        static_cast<double>(CeilDiv(inner.back().extent, pattern.count));
+    inner.back().extent = pattern.count;
+    Compiler compiler(plan.kernel_, gaps, max_cost * elements);
+    if (!compiler.Compile(inner, width)) continue;
+    best = pattern;
+    max_cost = compiler.cycles() / elements;
+    plan.passes_ = compiler.TakePasses();
+  }
+  if (!best) return std::nullopt;
+  plan.repeats_ = ListRepeats(loops, *best);
+  return plan;
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,47 @@
+// Copies whose inner loops are shorter than a vector: interleaving and its
+// inverse, small steps, reversal, short rows, and any mixture of them.
+//
+// The innermost loops form a pattern of a few destination vectors. Planning
+// works out once which source vectors feed each of them, and by which byte
+// shuffle; running repeats that over the outer loops.
+
+#ifndef RESTRIDE_CPU_SHUFFLE_H_
+#define RESTRIDE_CPU_SHUFFLE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "restride/cpu/loops.h"
+#include "restride/cpu/shuffle_kernel.h"
+
+namespace restride::cpu {
+
+// Whose the bytes between a destination's elements are.
+enum class Gaps {
+  kForeign,  // Never written.
+  kOurs,     // Scratch of this thread, which may be read and written back.
+};
+
+// Reads nothing below the source's lowest element or above its highest.
+class Shuffle {
+ public:
+  // Nothing unless the canonical `loops` can run at under `max_cost` cycles an
+  // element. Planning takes a microsecond or a few.
+  static std::optional<Shuffle> Plan(LoopSpan loops, int64_t width, Gaps gaps,
+                                     double max_cost);
+
+  void Run(std::byte* to, const std::byte* from) const {
+    kernel_.run(to, from, passes_, repeats_);
+  }
+
+ private:
+  ShuffleKernel kernel_ = BestShuffleKernel();
+  std::vector<ShufflePass> passes_;
+  std::vector<Offsets> repeats_;
+};
+
+}  // namespace restride::cpu
+
+#endif  // RESTRIDE_CPU_SHUFFLE_H_

@@ -1,0 +1,44 @@
+// Copies in which the destination and the source are contiguous along different
+// axes, by square tiles transposed in registers.
+
+#ifndef RESTRIDE_CPU_TRANSPOSE_H_
+#define RESTRIDE_CPU_TRANSPOSE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "restride/cpu/loops.h"
+
+namespace restride::cpu {
+
+// Each side of the matrix may span several axes, so rows are found by tables.
+class Transpose {
+ public:
+  // Nothing if `loops`, which are canonical, are no matrix with sides of 16
+  // bytes or more.
+  static std::optional<Transpose> Plan(LoopSpan loops, int64_t width);
+
+  // An estimate, in cycles for each element.
+  double cost() const { return cost_; }
+
+  void Run(std::byte* to, const std::byte* from) const;
+
+  using Kernel = void (*)(std::byte* to, const std::byte* from,
+                          absl::Span<const Offsets> source_rows,
+                          absl::Span<const Offsets> destination_rows);
+
+ private:
+  Kernel kernel_ = nullptr;
+  double cost_ = 0;
+  Offsets first_;  // The lowest address of the source's rows, and its place.
+  // Source row i is element i of every destination row, and the reverse.
+  std::vector<Offsets> source_rows_;
+  std::vector<Offsets> destination_rows_;
+  Loops batch_;
+};
+
+}  // namespace restride::cpu
+
+#endif  // RESTRIDE_CPU_TRANSPOSE_H_
