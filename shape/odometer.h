@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 
 #include "absl/types/span.h"
 #include "restride/shape/shape.h"
@@ -18,8 +17,8 @@ namespace restride {
 //   for (Odometer at(shape); !at.done(); at.Next()) Use(at.index());
 class Odometer {
  public:
-  explicit Odometer(Shape shape)
-      : shape_(std::move(shape)),
+  explicit Odometer(const Shape& shape)
+      : shape_(shape),
         index_(shape_.rank(), 0),
         done_(std::any_of(shape_.begin(), shape_.end(),
                           [](int64_t extent) { return extent <= 0; })) {}
