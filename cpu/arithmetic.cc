@@ -175,15 +175,13 @@ constexpr BinaryFn Choose() {
   }
 }
 
-constexpr int kNumOps = static_cast<int>(BinaryOp::kGreaterEqual) + 1;
-
 struct Rows {
-  BinaryFn of[kNumOps][kNumDTypes] = {};
+  BinaryFn of[kNumBinaryOps][kNumDTypes] = {};
 };
 
 constexpr Rows AllRows() {
   Rows rows;
-  for (int op = 0; op < kNumOps; ++op) {
+  for (int op = 0; op < kNumBinaryOps; ++op) {
     for (int dtype = 0; dtype < kNumDTypes; ++dtype) {
       numeric::VisitOp(static_cast<BinaryOp>(op), [&](auto constant) {
         numeric::VisitArithmetic(static_cast<DType>(dtype), [&](auto element) {

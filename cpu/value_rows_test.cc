@@ -23,7 +23,6 @@ namespace {
 
 using test::Bytes;
 
-constexpr int kNumOps = static_cast<int>(BinaryOp::kGreaterEqual) + 1;
 // Either side of a vector of each width, and of the block of a two-step cast.
 constexpr size_t kShortCounts[] = {0,  1,  2,  3,  5,  7,  8,   15, 16,
                                    17, 31, 33, 63, 64, 65, 127, 257};
@@ -165,10 +164,9 @@ void CheckCast(DType from, const Bytes& source, DType to, Overflow overflow) {
 
 TEST(ValueRows, EveryCastMatchesTheReference) {
   for (const DType from : AllDTypes()) {
-    const bool complex = from == DType::kC64 || from == DType::kC128;
-    const Bytes source = complex ? Bytes() : test::CastSources(from);
+    const Bytes source = IsComplex(from) ? Bytes() : test::CastSources(from);
     for (const DType to : AllDTypes()) {
-      if (complex || to == DType::kC64 || to == DType::kC128) {
+      if (IsComplex(from) || IsComplex(to)) {
         EXPECT_EQ(FindConvert(from, to, Overflow::kIeee), nullptr);
         continue;
       }
@@ -229,7 +227,7 @@ TEST(ValueRows, EveryOpMatchesTheReference) {
   int taken = 0;
   for (const DType dtype : AllDTypes()) {
     test::Operands operands;
-    for (int index = 0; index < kNumOps; ++index) {
+    for (int index = 0; index < kNumBinaryOps; ++index) {
       const auto op = static_cast<BinaryOp>(index);
       if (FindBinary(op, dtype) == nullptr) continue;
       if (operands.a.empty()) operands = test::OperandPairs(dtype);
@@ -238,7 +236,7 @@ TEST(ValueRows, EveryOpMatchesTheReference) {
     }
   }
   // Twelve dtypes, less true division of the eight integers.
-  EXPECT_EQ(taken, 12 * kNumOps - 8);
+  EXPECT_EQ(taken, 12 * kNumBinaryOps - 8);
 }
 
 }  // namespace

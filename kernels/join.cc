@@ -11,7 +11,7 @@ namespace {
 
 absl::Status Join(std::string_view op, bool stacked, const Backend& on,
                   absl::Span<const ConstView> pieces, int64_t axis,
-                  const View& whole) {
+                  const View& whole, Conversion conversion) {
   if (pieces.empty()) return InvalidArgument(op, ": there are no inputs");
   RESTRIDE_RETURN_IF_ERROR(CheckOperandCount(op, "input", pieces.size()));
   const Device device = on.device();
@@ -23,14 +23,14 @@ absl::Status Join(std::string_view op, bool stacked, const Backend& on,
     const Operand name = {"input", i};
     RESTRIDE_RETURN_IF_ERROR(CheckSource(op, device, piece, name));
     RESTRIDE_RETURN_IF_ERROR(
-        CheckSameDType(op, piece, name, whole, kTheOutput));
+        CheckDTypes(op, piece, name, whole, kTheOutput, conversion));
     RESTRIDE_RETURN_IF_ERROR(i == 0 ? join.Start(piece.shape(), axis)
                                     : join.Add(piece.shape()));
     RESTRIDE_RETURN_IF_ERROR(CheckDisjoint(op, whole, kTheOutput, piece, name));
   }
   RESTRIDE_RETURN_IF_ERROR(CheckShape(op, whole, kTheOutput, join.Finish()));
   whole.MarkWritten();
-  return on.Join(pieces, {join.axis(), stacked}, whole, Overflow::kIeee);
+  return on.Join(pieces, {join.axis(), stacked}, whole, OverflowOf(conversion));
 }
 
 absl::Status Part(std::string_view op, bool stacked, const Backend& on,
@@ -69,13 +69,15 @@ absl::Status Part(std::string_view op, bool stacked, const Backend& on,
 }  // namespace
 
 absl::Status Concat(const Backend& on, const Inputs& inputs, int64_t axis,
-                    const View& output) {
-  return Join("Concat", /*stacked=*/false, on, inputs.views(), axis, output);
+                    const View& output, Conversion conversion) {
+  return Join("Concat", /*stacked=*/false, on, inputs.views(), axis, output,
+              conversion);
 }
 
 absl::Status Stack(const Backend& on, const Inputs& inputs, int64_t axis,
-                   const View& output) {
-  return Join("Stack", /*stacked=*/true, on, inputs.views(), axis, output);
+                   const View& output, Conversion conversion) {
+  return Join("Stack", /*stacked=*/true, on, inputs.views(), axis, output,
+              conversion);
 }
 
 absl::Status Split(const Backend& on, const ConstView& input, int64_t axis,

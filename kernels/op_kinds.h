@@ -25,6 +25,9 @@ enum class BinaryOp : uint8_t {
   kGreaterEqual,
 };
 
+inline constexpr int kNumBinaryOps =
+    static_cast<int>(BinaryOp::kGreaterEqual) + 1;
+
 constexpr bool IsComparison(BinaryOp op) { return op >= BinaryOp::kEqual; }
 
 // What a value too large for an fp8 dtype becomes.

@@ -70,6 +70,10 @@ constexpr int SizeOf(DType dtype) {
   return 0;
 }
 
+constexpr bool IsComplex(DType dtype) {
+  return dtype == DType::kC64 || dtype == DType::kC128;
+}
+
 constexpr std::string_view DTypeName(DType dtype) {
   constexpr std::array<std::string_view, kNumDTypes> kNames = {
       "bool", "i8",   "u8",  "i16", "u16", "i32",  "u32",      "i64",   "u64",

@@ -113,8 +113,8 @@ Operands OperandPairs(DType dtype) {
 
 bool SameResult(DType dtype, const std::byte* a, const std::byte* b) {
   if (std::memcmp(a, b, SizeOf(dtype)) == 0) return true;
-  return dtype != DType::kC64 && dtype != DType::kC128 &&
-         std::isnan(ReadElement(dtype, a)) && std::isnan(ReadElement(dtype, b));
+  return !IsComplex(dtype) && std::isnan(ReadElement(dtype, a)) &&
+         std::isnan(ReadElement(dtype, b));
 }
 
 std::string FirstDifference(DType dtype, absl::Span<const std::byte> actual,
