@@ -13,6 +13,9 @@ namespace restride::gpu {
 // One family for each kernel source file. A new one also takes a line in
 // kernel_tables.cu.cc and a line in kernels.bzl.
 enum class Family : uint8_t {
+  kRows,
+  kTiles,
+  kFill,
   kCount,  // Not a family: the number of them.
 };
 

@@ -6,9 +6,18 @@
 namespace restride::gpu::RESTRIDE_VENDOR {
 
 // Each is defined at the end of its family's source file.
+KernelTable RowKernels();
+KernelTable TileKernels();
+KernelTable FillKernels();
 
 KernelTable KernelsOf(Family family) {
   switch (family) {
+    case Family::kRows:
+      return RowKernels();
+    case Family::kTiles:
+      return TileKernels();
+    case Family::kFill:
+      return FillKernels();
     case Family::kCount:
       break;
   }

@@ -3,7 +3,10 @@
 load("//tools:rules.bzl", "restride_library")
 
 KERNEL_SOURCES = [
+    "fill.cu.cc",
     "kernel_tables.cu.cc",
+    "rows.cu.cc",
+    "tiles.cu.cc",
 ]
 
 def restride_gpu_kernels(name, library, prelude, deps = [], **kwargs):

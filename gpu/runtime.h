@@ -34,6 +34,9 @@ class Runtime {
   // Enough for `count` pairs with keys of any width.
   virtual absl::StatusOr<size_t> SortScratchBytes(int64_t count) const = 0;
 
+  // For messages.
+  virtual const char* KernelName(KernelId) const { return "kernel"; }
+
   // Aligned to 256 bytes.
   virtual absl::StatusOr<void*> Allocate(size_t bytes) const = 0;
   virtual void Deallocate(void* memory) const = 0;

@@ -62,6 +62,10 @@ class VendorRuntime final : public Runtime {
     }).IgnoreError();
   }
 
+  const char* KernelName(KernelId kernel) const override {
+    return KernelsOf(kernel.family)[kernel.variant].name;
+  }
+
   absl::Status Run(const Launch& launch, Stream stream) const override {
     const Kernel* kernel = FindKernel(KernelsOf, launch);
     if (kernel == nullptr) return NoSuchKernel(launch);

@@ -67,6 +67,10 @@ class Emulator final : public Runtime {
       : Runtime(options.device, options.limits, &record_, &record_),
         options_(options) {}
 
+  const char* KernelName(KernelId kernel) const override {
+    return options_.kernels(kernel.family)[kernel.variant].name;
+  }
+
   absl::Status Run(const Launch& launch, Stream /*stream*/) const override {
     const Kernel* kernel = FindKernel(options_.kernels, launch);
     if (kernel == nullptr) return NoSuchKernel(launch);

@@ -1,0 +1,130 @@
+#include "restride/gpu/backend.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/runtime.h"
+#include "restride/gpu/select/selector.h"
+#include "restride/gpu/tuning.h"
+#include "restride/kernels/backend.h"
+#include "restride/kernels/plan/join.h"
+#include "restride/kernels/plan/nest.h"
+#include "restride/kernels/plan/plan.h"
+#include "restride/shape/status.h"
+
+namespace restride {
+
+GpuBackend::GpuBackend(std::shared_ptr<const gpu::Runtime> runtime,
+                       gpu::Stream stream, const gpu::Tuning& tuning)
+    : runtime_(std::move(runtime)),
+      stream_(stream),
+      tuning_(tuning),
+      tuning_status_(Validate(tuning)) {}
+
+GpuBackend GpuBackend::OnStream(gpu::Stream stream) const {
+  GpuBackend backend = *this;
+  backend.stream_ = stream;
+  return backend;
+}
+
+template <typename Add>
+absl::Status GpuBackend::Select(Add add) const {
+  RESTRIDE_RETURN_IF_ERROR(Begin());
+  const auto run = [this](const gpu::Launch& launch) {
+    return runtime_->Run(launch, stream_);
+  };
+  gpu::Selector selector(runtime_->limits(), tuning_, run, notes_);
+  RESTRIDE_RETURN_IF_ERROR(add(selector));
+  return selector.Finish();
+}
+
+absl::Status GpuBackend::Copy(const ConstView& from, const View& to,
+                              Overflow overflow) const {
+  return GpuBackend::CopyMany({&from, 1}, {&to, 1}, overflow);
+}
+
+absl::Status GpuBackend::CopyMany(absl::Span<const ConstView> from,
+                                  absl::Span<const View> to,
+                                  Overflow overflow) const {
+  return Select([&](gpu::Selector& selector) -> absl::Status {
+    for (size_t i = 0; i < to.size(); ++i) {
+      if (to[i].num_elements() == 0) continue;
+      if (from[i].dtype() != to[i].dtype()) {
+        RESTRIDE_RETURN_IF_ERROR(Convert(from[i], to[i], overflow));
+      } else if (from[i].data() != to[i].data()) {  // Else they are one view.
+        plan::Nest<1> nest = plan::PlanCopy(from[i], to[i]);
+        selector.AddCopy(nest, to[i].element_bytes());
+      }
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status GpuBackend::Join(absl::Span<const ConstView> pieces,
+                              JoinAxis along, const View& whole,
+                              Overflow /*overflow*/) const {
+  return Select([&](gpu::Selector& selector) {
+    if (whole.num_elements() == 0) return absl::OkStatus();
+    if (absl::c_any_of(pieces, [&](const ConstView& piece) {
+          return piece.dtype() != whole.dtype();
+        })) {
+      return absl::UnimplementedError("The GPU back end cannot convert");
+    }
+    selector.AddJoin(plan::PlanJoin(pieces, along, whole));
+    return absl::OkStatus();
+  });
+}
+
+absl::Status GpuBackend::Split(const ConstView& whole, JoinAxis along,
+                               absl::Span<const View> pieces) const {
+  return Select([&](gpu::Selector& selector) {
+    if (whole.num_elements() != 0) {
+      selector.AddJoin(plan::PlanSplit(whole, along, pieces));
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status GpuBackend::Fill(const ElementBits& value,
+                              absl::Span<const View> to) const {
+  return Select([&](gpu::Selector& selector) {
+    for (const View& view : to) {
+      if (view.num_elements() == 0) continue;
+      plan::Nest<1> nest = plan::PlanFill(view);
+      selector.AddFill(nest, view.element_bytes(), value);
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status GpuBackend::Synchronize() const {
+  RESTRIDE_RETURN_IF_ERROR(runtime_->Synchronize(stream_));
+  return runtime_->TakeDataError();
+}
+
+absl::StatusOr<void*> GpuBackend::Allocate(size_t bytes) const {
+  return runtime_->Allocate(bytes);
+}
+
+void GpuBackend::Deallocate(void* memory) const {
+  runtime_->Deallocate(memory);
+}
+
+absl::Status GpuBackend::Upload(const void* host, void* to,
+                                size_t bytes) const {
+  return runtime_->Upload(host, to, bytes, stream_);
+}
+
+absl::Status GpuBackend::Download(const void* from, void* host,
+                                  size_t bytes) const {
+  return runtime_->Download(from, host, bytes, stream_);
+}
+
+}  // namespace restride

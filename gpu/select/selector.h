@@ -1,0 +1,81 @@
+// Launch selection: turns canonical copies, joins and fills into launches. It
+// is a function of addresses, strides, limits and tuning, and touches no device
+// and no data.
+
+#ifndef RESTRIDE_GPU_SELECT_SELECTOR_H_
+#define RESTRIDE_GPU_SELECT_SELECTOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/args/rows.h"
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/select/batch.h"
+#include "restride/gpu/select/rows.h"
+#include "restride/gpu/tuning.h"
+#include "restride/kernels/op_kinds.h"
+#include "restride/kernels/plan/join.h"
+#include "restride/kernels/plan/nest.h"
+
+namespace restride::gpu {
+
+// Serves one call: add its work, then Finish(). Work for one kernel shares a
+// launch for as long as the arguments have room, so no part of it may depend on
+// another.
+class Selector {
+ public:
+  // All arguments must outlive it, and `tuning` must be valid. If `notes` is
+  // given, each choice is appended to it, with the reason.
+  Selector(const Limits& limits, const Tuning& tuning, LaunchSink sink,
+           std::string* notes = nullptr);
+  ~Selector();
+
+  // `width` is the bytes of an element. These two change `nest`.
+  void AddCopy(plan::Nest<1>& nest, int64_t width);
+  void AddFill(plan::Nest<1>& nest, int64_t width, const ElementBits& value);
+  // Every piece has the whole's dtype.
+  void AddJoin(const plan::JoinPlan& join);
+
+  // Returns the first error of the sink, which gets no launch after that.
+  absl::Status Finish();
+
+ private:
+  struct TileCache;
+
+  // `sliver` says why Rows will do even if it is slow, or is null.
+  void AddRows(const RowNest& rows, const char* sliver);
+  void AddTileCopy(const RowNest& rows, const char* reason);
+  void AddPieces(const plan::JoinPlan& join, size_t first, size_t count,
+                 const char* reason);
+  void AddTileJoin(const plan::JoinPlan& join, size_t first, size_t count);
+
+  // Calls add(RowNest) on parts of `rows` whose slots can be counted in 32
+  // bits.
+  template <typename Add>
+  void ForEachJob(const RowNest& rows, Add add);
+  void Queue(JobPlan& plan, Address from, Address to);
+  void Submit(Batch& batch);
+  void Note(const RowNest& rows, const char* family, const char* reason);
+
+  const Limits& limits_;
+  const Tuning& tuning_;
+  LaunchSink sink_;
+  std::string* notes_;
+  int notes_left_;
+  absl::Status status_;
+
+  absl::InlinedVector<Batch, 1> batches_;  // One for each kernel in use.
+  int64_t batches_made_ = 0;
+  // The latest plan of Rows or Fill, which the next job often has too.
+  JobPlan row_plan_;
+  std::unique_ptr<TileCache> tile_cache_;
+};
+
+}  // namespace restride::gpu
+
+#endif  // RESTRIDE_GPU_SELECT_SELECTOR_H_

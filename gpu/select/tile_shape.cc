@@ -1,0 +1,198 @@
+#include "restride/gpu/select/tile_shape.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
+#include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/args/tiles.h"
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/select/tile_operand.h"
+#include "restride/gpu/select/tile_problem.h"
+#include "restride/gpu/tuning.h"
+
+namespace restride::gpu {
+namespace {
+
+// Each operand with a say may leave one axis cut, and the cut fields of this
+// many still fit in 32 bits.
+constexpr size_t kMostVoters = 4;
+
+// A tile may write this many times what it reads, where the source repeats.
+constexpr int kMostRepeats = 4;
+
+// An operand that has a say in the tile's shape.
+struct Voter {
+  TileOperand operand;
+  Address address;
+};
+using Voters = absl::InlinedVector<Voter, kMostVoters>;
+
+// The whole, and a piece of mean width for each order in which pieces lie.
+Voters ChooseVoters(const TileProblem& problem) {
+  Voters voters = {{TileOperand::Whole(problem), problem.whole}};
+  const int64_t mean = CeilDiv(problem.extents[problem.joined],
+                               static_cast<int64_t>(problem.pieces.size()));
+  const auto distance = [&](int64_t extent) { return std::abs(extent - mean); };
+  const auto without_joined = [&](AxisList order) {
+    order.erase(std::remove(order.begin(), order.end(), problem.joined),
+                order.end());
+    return order;
+  };
+  for (size_t p = 0; p < problem.pieces.size(); ++p) {
+    const TileProblem::Piece& piece = problem.pieces[p];
+    if (p > 0 && problem.PieceStrides(p) == problem.PieceStrides(p - 1)) {
+      continue;
+    }
+    const Voter voter = {TileOperand::Piece(problem, p, piece.extent),
+                         piece.data};
+    const auto alike =
+        std::find_if(voters.begin() + 1, voters.end(), [&](const Voter& other) {
+          return without_joined(other.operand.order()) ==
+                 without_joined(voter.operand.order());
+        });
+    if (alike == voters.end()) {
+      if (voters.size() < kMostVoters) voters.push_back(voter);
+    } else if (distance(piece.extent) <
+               distance(alike->operand.extent(problem.joined))) {
+      *alike = voter;
+    }
+  }
+  return voters;
+}
+
+class Grower {
+ public:
+  Grower(const TileProblem& problem, const Limits& limits, const Tuning& tuning)
+      : problem_(problem),
+        tuning_(tuning),
+        voters_(ChooseVoters(problem)),
+        tile_(problem.rank(), 1),
+        stuck_(problem.rank(), 0) {
+    // A copy of middling size takes smaller tiles, to reach every
+    // multiprocessor twice.
+    const double spread = problem.Bytes() / (2.0 * limits.multiprocessors);
+    usual_bytes_ = static_cast<int64_t>(
+        std::clamp<double>(spread, tuning.tile_bytes / 4, tuning.tile_bytes));
+  }
+
+  PerAxis Grow() {
+    while (GrowShortestRun() || GrowAnyAxis()) {
+    }
+    for (int a = 0; a < problem_.rank(); ++a) Balance(a);
+    return tile_;
+  }
+
+ private:
+  // The bytes of the image, or what stands for them where the source repeats.
+  int64_t Footprint() const {
+    const TileOperand& whole = voters_[0].operand;
+    const Run run = whole.FindRun(tile_);
+    int64_t image = RoundUp(run.bytes, kChunkBytes);
+    int64_t units = 1;
+    for (const int64_t count : tile_) units *= count;
+    for (const int a : whole.order()) {
+      if (!absl::c_linear_search(run.axes, a)) image *= tile_[a];
+    }
+    return std::max({image, units, units * problem_.unit / kMostRepeats});
+  }
+
+  // Doubles the tile along an axis, or else takes what is left of `budget`.
+  void GrowAlong(int axis, int64_t budget) {
+    const int64_t before = tile_[axis];
+    const int64_t extent = problem_.extents[axis];
+    tile_[axis] = extent <= 3 * before ? extent : 2 * before;
+    // No run may outgrow the 16 bits of a position.
+    for (const Voter& voter : voters_) {
+      const int64_t stride = std::abs(voter.operand.stride(axis));
+      if (stride >= kSectorBytes || stride * tile_[axis] <= kMaxImageBytes) {
+        continue;
+      }
+      tile_[axis] = before;
+      stuck_[axis] = 1;
+    }
+    for (int64_t bytes = Footprint(); bytes > budget && tile_[axis] > before;
+         bytes = Footprint()) {
+      tile_[axis] = std::max(before, tile_[axis] * budget / bytes);
+      stuck_[axis] = 1;
+    }
+  }
+
+  bool GrowShortestRun() {
+    int axis = -1;
+    int64_t least = INT64_MAX;
+    bool cramped = false;
+    runs_are_whole_ = true;
+    for (const Voter& voter : voters_) {
+      const Run run = voter.operand.FindRun(tile_);
+      if (run.next < 0) continue;
+      runs_are_whole_ = false;
+      // A destination wins a tie: it pays more for the ends of a run.
+      const int64_t length =
+          2 * run.bytes + (voter.operand.is_source() ? 1 : 0);
+      if (stuck_[run.next] != 0 || length >= least) continue;
+      axis = run.next;
+      least = length;
+      const bool aligned =
+          AlignmentOf(
+              voter.address | voter.operand.BitsOutside(run) | run.bytes,
+              kSectorBytes) == kSectorBytes;
+      cramped =
+          run.bytes < (aligned ? tuning_.run_bytes / 2 : tuning_.run_bytes);
+    }
+    if (axis < 0) return false;
+    GrowAlong(axis,
+              cramped ? std::max<int64_t>(tuning_.max_tile_bytes, usual_bytes_)
+                      : usual_bytes_);
+    return true;
+  }
+
+  // Where every run ends at a gap, a tile takes more of them.
+  bool GrowAnyAxis() {
+    if (!runs_are_whole_) return false;
+    for (int a = 0; a < problem_.rank(); ++a) {
+      if (tile_[a] == problem_.extents[a]) continue;
+      if (stuck_[a] != 0) return false;
+      GrowAlong(a, usual_bytes_);
+      return true;
+    }
+    return false;
+  }
+
+  // Makes the tiles along an axis about equal, so that the last is no sliver,
+  // and has them start on sectors where it can.
+  void Balance(int axis) {
+    const int64_t most = tile_[axis];
+    const int64_t extent = problem_.extents[axis];
+    if (most == 1 || most == extent || axis == problem_.joined) return;
+    int64_t granule = 1;
+    for (const Voter& voter : voters_) {
+      const int alignment =
+          AlignmentOf(voter.operand.stride(axis), kSectorBytes);
+      granule = std::max<int64_t>(granule, kSectorBytes / alignment);
+    }
+    while (granule > 1 && most % granule > most / 8) granule /= 2;
+    const int64_t tiles = CeilDiv(extent, most - most % granule);
+    tile_[axis] = RoundUp(CeilDiv(extent, tiles), granule);
+  }
+
+  const TileProblem& problem_;
+  const Tuning& tuning_;
+  Voters voters_;
+  int64_t usual_bytes_;
+  PerAxis tile_;
+  PerAxis stuck_;  // Nonzero where the tile can grow no further.
+  bool runs_are_whole_ = false;
+};
+
+}  // namespace
+
+PerAxis ChooseTileShape(const TileProblem& problem, const Limits& limits,
+                        const Tuning& tuning) {
+  return Grower(problem, limits, tuning).Grow();
+}
+
+}  // namespace restride::gpu

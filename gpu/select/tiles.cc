@@ -1,0 +1,270 @@
+#include "restride/gpu/select/tiles.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/args/tiles.h"
+#include "restride/gpu/args/variants.h"
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/select/banks.h"
+#include "restride/gpu/select/batch.h"
+#include "restride/gpu/select/rows.h"
+#include "restride/gpu/select/tile_groups.h"
+#include "restride/gpu/select/tile_operand.h"
+#include "restride/gpu/select/tile_problem.h"
+#include "restride/gpu/select/tile_shape.h"
+#include "restride/gpu/select/tile_walk.h"
+#include "restride/gpu/tuning.h"
+
+namespace restride::gpu {
+namespace {
+
+constexpr int kWarp = 32;
+constexpr int kWavefront = 64;
+
+// In the order of trying.
+constexpr Arrangement kArrangements[] = {
+    {0, 0},  {8, 0},  {16, 0},  {0, 16}, {8, 16}, {16, 64},
+    {0, 64}, {0, 32}, {16, 32}, {32, 0}, {4, 0},  {4, 16},
+};
+
+// The search for few bank conflicts may try a swizzle for this many bytes that
+// it will move, which keeps the host's time below the device's.
+constexpr double kBytesPerTry = 64 << 10;
+constexpr int64_t kLeastTries = 64;
+// Writing a plan and replaying it takes as long as this many tries, and one
+// more for each of the pieces.
+constexpr int64_t kTriesPerPlan = 16;
+
+// Writes the records of one problem, for any arrangement.
+class PlanWriter {
+ public:
+  PlanWriter(const TileProblem& problem, const TileGroups& groups,
+             const PerAxis& tile, const Limits& limits, const Tuning& tuning)
+      : problem_(problem),
+        groups_(groups),
+        tile_(tile),
+        limits_(limits),
+        tuning_(tuning) {}
+
+  // Returns the slots of the pieces over those that are not idle, or 0 if the
+  // plan passes some limit.
+  double Write(Arrangement arrangement, JobPlan& job) {
+    bool groups_differ = false;
+    for (const TileGroups::Group& group : groups_.groups) {
+      groups_differ = groups_differ || group.extent != groups_.widest;
+    }
+    const TileGeometry geometry(problem_, tile_, groups_differ,
+                                arrangement.padding);
+    if (geometry.image_bytes >
+        std::min<int64_t>(kMaxImageBytes, limits_.max_shared_bytes)) {
+      return 0;
+    }
+
+    Records& records = job.records;
+    records.Clear();
+    records.Reserve(sizeof(TilePlan));
+    auto blocks = static_cast<int64_t>(groups_.groups.size());
+    for (const int a : geometry.grid) {
+      const int64_t tiles = CeilDiv(problem_.extents[a], tile_[a]);
+      if (tiles > kMaxBatchBlocks / blocks) return 0;
+      blocks *= tiles;
+      records.Append(GridAxis{
+          Divisor::By(tiles),
+          geometry.InCutField(a, tiles * tile_[a] - problem_.extents[a])});
+    }
+    const Address group_bits = AppendGroups(geometry, records);
+    const size_t pieces =
+        records.Reserve(groups_.parts.size() * sizeof(TilePiece));
+
+    const TileOperand whole = TileOperand::Whole(problem_);
+    const WalkSummary whole_walk =
+        AppendWalk(geometry, whole, /*is_whole=*/true,
+                   AlignmentOf(problem_.whole | group_bits), 0, records);
+    walks_.clear();
+    double slots = 0;
+    double padded_slots = 0;
+    for (const TileGroups::Layout& layout : groups_.layouts) {
+      walks_.push_back(AppendWalk(geometry, layout.operand, /*is_whole=*/false,
+                                  layout.alignment, arrangement.lanes,
+                                  records));
+      if (records.bytes() > MaxPlanBytes(limits_)) return 0;
+      slots += walks_.back().slots;
+      padded_slots += walks_.back().padded_slots;
+    }
+
+    job.blocks = blocks;
+    job.shared_bytes = geometry.image_bytes;
+    job.threads = BlockThreads(whole_walk);
+    WritePieces(geometry, job.threads, pieces, records);
+    records.Write(
+        0, TilePlan{static_cast<Address>(whole.Lowest()), job.blocks,
+                    Divisor::By(static_cast<int64_t>(groups_.groups.size())),
+                    static_cast<uint32_t>(geometry.grid.size()),
+                    whole_walk.offset, geometry.cut_bias, geometry.cut_guards,
+                    Swizzle{}, job.shared_bytes, 0});
+    return padded_slots / slots;
+  }
+
+ private:
+  // Returns their offsets, or-ed together.
+  Address AppendGroups(const TileGeometry& geometry, Records& records) const {
+    Address bits = 0;
+    for (const TileGroups::Group& group : groups_.groups) {
+      const Address offset =
+          group.start * problem_.whole_strides[problem_.joined];
+      bits |= offset;
+      records.Append(TileGroup{
+          offset,
+          geometry.InCutField(problem_.joined, groups_.widest - group.extent),
+          static_cast<uint16_t>(group.first_part),
+          static_cast<uint16_t>(group.parts)});
+    }
+    return bits;
+  }
+
+  // For a part whose threads take `each` slots. A large part gets whole warps,
+  // so that all of a warp's accesses fall in one pattern.
+  int64_t PartThreads(int part, int64_t each) const {
+    const int64_t threads =
+        CeilDiv(walks_[groups_.parts[part].layout].padded_slots, each);
+    return threads < 2 * kWarp ? threads : RoundUp(threads, kWarp);
+  }
+
+  int64_t GroupThreads(const TileGroups::Group& group, int64_t each) const {
+    int64_t threads = 0;
+    for (int i = 0; i < group.parts; ++i) {
+      threads += PartThreads(group.first_part + i, each);
+    }
+    return threads;
+  }
+
+  // Enough to have all of a tile's loads in flight at once.
+  int64_t BlockThreads(const WalkSummary& whole) const {
+    int64_t threads =
+        problem_.gathers ? CeilDiv(whole.slots, tuning_.tile_items) : 0;
+    for (const TileGroups::Group& group : groups_.groups) {
+      threads = std::max(
+          threads, problem_.gathers ? group.parts
+                                    : GroupThreads(group, tuning_.tile_items));
+    }
+    return RoundUp(std::min<int64_t>(threads, kMaxTileThreads), kWavefront);
+  }
+
+  void WritePieces(const TileGeometry& geometry, int64_t block_threads,
+                   size_t offset, Records& records) const {
+    for (const TileGroups::Group& group : groups_.groups) {
+      int64_t each =
+          std::max<int64_t>(GroupThreads(group, 1) / block_threads, 1);
+      while (GroupThreads(group, each) > block_threads) each += 1 + each / 8;
+      int64_t thread = 0;
+      for (int i = group.first_part; i < group.first_part + group.parts; ++i) {
+        const TileGroups::Part& part = groups_.parts[i];
+        const int64_t threads = PartThreads(i, each);
+        records.Write(
+            offset + i * sizeof(TilePiece),
+            TilePiece{
+                part.data + groups_.layouts[part.layout].operand.Lowest() -
+                    problem_.pieces[0].data,
+                static_cast<uint16_t>(thread), static_cast<uint16_t>(threads),
+                static_cast<uint16_t>(walks_[part.layout].offset),
+                static_cast<uint16_t>(
+                    part.start * geometry.image_strides[problem_.joined])});
+        thread += threads;
+      }
+    }
+  }
+
+  const TileProblem& problem_;
+  const TileGroups& groups_;
+  const PerAxis& tile_;
+  const Limits& limits_;
+  const Tuning& tuning_;
+  absl::InlinedVector<WalkSummary, 4> walks_;  // For each layout.
+};
+
+// Bytes take 16 passes with no conflict at all, so they get some slack.
+double EnoughPasses(int unit, const Tuning& tuning) {
+  return std::max<double>(tuning.bank_passes, 1.25 * kChunkBytes / unit);
+}
+
+}  // namespace
+
+std::optional<TileJob> PlanTiles(const TileProblem& problem,
+                                 const Limits& limits, const Tuning& tuning) {
+  PerAxis tile = ChooseTileShape(problem, limits, tuning);
+  const std::optional<TileGroups> groups = GroupPieces(
+      problem, tile[problem.joined], MaxPlanBytes(limits) / sizeof(TilePiece));
+  if (!groups) return std::nullopt;
+  tile[problem.joined] = groups->widest;
+
+  JobPlan plan;
+  plan.family = Family::kTiles;
+  plan.kernel = plan.general_kernel =
+      (IndexOf(kTileItems, tuning.tile_items) * 2 + (problem.gathers ? 0 : 1)) *
+          kTileUnits +
+      CeilLog2(problem.unit);
+
+  PlanWriter writer(problem, *groups, tile, limits, tuning);
+  const double enough = EnoughPasses(problem.unit, tuning);
+  auto effort =
+      kLeastTries + static_cast<int64_t>(problem.Bytes() / kBytesPerTry);
+  std::optional<TileJob> best;
+  for (const Arrangement& arrangement : kArrangements) {
+    if (best && (best->bank_passes <= enough || effort <= 0)) break;
+    const double idling = writer.Write(arrangement, plan);
+    if (idling == 0 && !best) return std::nullopt;
+    effort -= kTriesPerPlan + static_cast<int64_t>(problem.pieces.size());
+    if (idling == 0) continue;
+    if (!best) effort = std::max(effort, kLeastTries);
+    TilePlan header = *RecordAt<TilePlan>(plan.records.data(), 0);
+    const SwizzleChoice choice = ChooseSwizzle(
+        *RecordAt<TilePlan>(plan.records.data(), 0), problem.pieces[0].data,
+        problem.unit, problem.gathers, enough / idling, effort);
+    if (best && choice.passes * idling >= best->bank_passes) continue;
+    header.swizzle = choice.swizzle;
+    plan.records.Write(0, header);
+    best = {plan,
+            problem.gathers,
+            problem.unit,
+            problem.extents,
+            tile,
+            static_cast<int>(groups->groups.size()),
+            arrangement,
+            choice.swizzle,
+            choice.passes * idling};
+  }
+  return best;
+}
+
+TileJob PlanTileCopy(const RowNest& rows, const Limits& limits,
+                     const Tuning& tuning) {
+  return *PlanTiles(CopyProblem(rows, /*gathers=*/true), limits, tuning);
+}
+
+std::string ToString(const TileJob& job) {
+  std::string sides;
+  for (size_t a = job.tile.size(); a-- > 0;) {
+    if (job.tile[a] == 1) continue;
+    absl::StrAppend(&sides, sides.empty() ? "" : " x ", job.tile[a], "/",
+                    job.extents[a]);
+  }
+  return absl::StrFormat(
+      "%s %d-byte units; tile %s%s; lanes %d, padding %d, swizzle >>%d&%#x: "
+      "%.1f bank passes",
+      job.gathers ? "gathers" : "scatters", job.unit,
+      sides.empty() ? "1" : sides,
+      job.groups == 1 ? "" : absl::StrCat(" in ", job.groups, " groups"),
+      job.arrangement.lanes, job.arrangement.padding, job.swizzle.shift,
+      job.swizzle.mask, job.bank_passes);
+}
+
+}  // namespace restride::gpu

@@ -1,0 +1,112 @@
+// A tile's image in shared memory, accessed by chunks or by units.
+
+#ifndef RESTRIDE_GPU_WALK_IMAGE_H_
+#define RESTRIDE_GPU_WALK_IMAGE_H_
+
+#include <cstdint>
+
+#include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/args/tiles.h"
+#include "restride/gpu/device.h"
+#include "restride/gpu/walk/chunks.h"
+
+namespace restride::gpu::RESTRIDE_VENDOR {
+
+template <int kUnit>
+class Image {
+ public:
+  static constexpr int kUnits = kChunkBytes / kUnit;  // In a chunk.
+
+  __device__ __forceinline__ explicit Image(const TilePlan& plan)
+      : swizzle_(plan.swizzle), last_unit_(plan.image_bytes - kUnit) {}
+
+  // `offset` is a multiple of 16.
+  __device__ __forceinline__ void Write(uint32_t offset, Chunk chunk) const {
+    const uint32_t at = swizzle_.Apply(offset);
+    StoreShared(SharedMemory() + (at & ~15U), SwapWords(chunk, at));
+  }
+
+  // The wanted bytes of the chunk at any offset.
+  __device__ __forceinline__ Chunk Read(uint32_t offset,
+                                        ByteRange wanted) const {
+    const uint32_t shift = offset % kChunkBytes;
+    if (shift == 0) return ReadAligned(offset);
+    const Halves halves(shift, wanted);
+    const Chunk low = halves.low ? ReadAligned(offset - shift) : Chunk{};
+    const Chunk high =
+        halves.high ? ReadAligned(offset - shift + kChunkBytes) : Chunk{};
+    return Realign(low, high, shift);
+  }
+
+  // An offset outside the image yields an arbitrary unit.
+  __device__ __forceinline__ Chunk
+  Gather(const uint32_t (&offsets)[kUnits]) const {
+    Unit<kUnit> units[kUnits];
+    RESTRIDE_UNROLL
+    for (int i = 0; i < kUnits; ++i) {
+      const uint32_t offset =
+          offsets[i] < last_unit_ ? +offsets[i] : +last_unit_;
+      units[i] =
+          LoadShared<Unit<kUnit>>(SharedMemory() + swizzle_.Apply(offset));
+    }
+    Chunk chunk;
+    RESTRIDE_UNROLL
+    for (int w = 0; w < 4; ++w) {
+      if constexpr (kUnit == 1) {
+        chunk.word[w] = BytePermute(
+            BytePermute(units[4 * w], units[4 * w + 1], 0x40),
+            BytePermute(units[4 * w + 2], units[4 * w + 3], 0x40), 0x5410);
+      } else if constexpr (kUnit == 2) {
+        chunk.word[w] = BytePermute(units[2 * w], units[2 * w + 1], 0x5410);
+      } else if constexpr (kUnit == 4) {
+        chunk.word[w] = units[w];
+      } else {
+        chunk.word[w] = units[w / 2].word[w % 2];
+      }
+    }
+    return chunk;
+  }
+
+  // Writes unit i of a chunk if bit i of `units` is set.
+  __device__ __forceinline__ void Scatter(const uint32_t (&offsets)[kUnits],
+                                          const Chunk& chunk,
+                                          uint32_t units) const {
+    RESTRIDE_UNROLL
+    for (int i = 0; i < kUnits; ++i) {
+      if ((units >> i & 1) == 0) continue;
+      StoreShared(SharedMemory() + swizzle_.Apply(offsets[i]),
+                  Extract<kUnit>(chunk, i * kUnit));
+    }
+  }
+
+ private:
+  // The swizzle's bits 2 and 3 reorder the words within a chunk. That is done
+  // in registers, so the access stays whole. Only narrow units use those bits:
+  // they alone take enough accesses for their conflicts to matter.
+  static __device__ __forceinline__ Chunk SwapWords(Chunk chunk, uint32_t at) {
+    if constexpr (kUnit <= 2) {
+      Chunk halves;
+      RESTRIDE_UNROLL
+      for (int w = 0; w < 4; ++w) {
+        halves.word[w] = at & 8 ? +chunk.word[w ^ 2] : +chunk.word[w];
+      }
+      RESTRIDE_UNROLL
+      for (int w = 0; w < 4; ++w) {
+        chunk.word[w] = at & 4 ? +halves.word[w ^ 1] : +halves.word[w];
+      }
+    }
+    return chunk;
+  }
+
+  __device__ __forceinline__ Chunk ReadAligned(uint32_t offset) const {
+    const uint32_t at = swizzle_.Apply(offset);
+    return SwapWords(LoadShared<Chunk>(SharedMemory() + (at & ~15U)), at);
+  }
+
+  Swizzle swizzle_;
+  uint32_t last_unit_;
+};
+
+}  // namespace restride::gpu::RESTRIDE_VENDOR
+
+#endif  // RESTRIDE_GPU_WALK_IMAGE_H_
