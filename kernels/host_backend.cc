@@ -12,16 +12,14 @@ constexpr std::align_val_t kAlignment{64};
 
 }  // namespace
 
-absl::StatusOr<void*> HostBackend::Allocate(size_t bytes) const {
+absl::StatusOr<void*> AllocateHostMemory(size_t bytes) {
   void* memory = ::operator new(bytes, kAlignment, std::nothrow);
   if (memory != nullptr) return memory;
   return absl::ResourceExhaustedError(
       absl::StrCat("Allocate: the host has no room for ", bytes, " bytes"));
 }
 
-void HostBackend::Deallocate(void* memory) const {
-  ::operator delete(memory, kAlignment);
-}
+void FreeHostMemory(void* memory) { ::operator delete(memory, kAlignment); }
 
 absl::Status HostBackend::Upload(const void* host, void* to,
                                  size_t bytes) const {

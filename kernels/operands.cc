@@ -108,7 +108,7 @@ absl::Status RefuseSource(std::string_view op, Device device,
                           const ConstView& view, Operand name) {
   if (!view.ok()) return Prefixed(view.status(), op, ": ", name);
   return InvalidArgument(op, ": ", name, " is on ", view.device(),
-                         ", but the back end runs on ", device);
+                         ", but must be on ", device);
 }
 
 absl::Status CheckSelfOverlap(std::string_view op, const View& view,
