@@ -60,8 +60,10 @@ int Case::Add(DType dtype, const Layout& layout) {
                 spare);
 }
 
-int Case::AddViewOf(int operand, const Layout& layout) {
+int Case::AddViewOf(int operand, const Layout& layout,
+                    std::optional<DType> dtype) {
   Placed placed = operands_[operand];
+  placed.dtype = dtype.value_or(placed.dtype);
   placed.layout = layout;
   operands_.push_back(placed);
   return num_operands() - 1;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,7 +41,8 @@ class Case {
     return Add(dtype, DrawLayout(random_, shape, access));
   }
   // Another view of the storage of `operand`, starting from its layout.
-  int AddViewOf(int operand, const Layout& layout);
+  int AddViewOf(int operand, const Layout& layout,
+                std::optional<DType> dtype = std::nullopt);
   // Right behind `operand`, the last in its allocation, which grows.
   int AddBehind(int operand, DType dtype, const Layout& layout);
 
