@@ -16,6 +16,8 @@ enum class Family : uint8_t {
   kRows,
   kTiles,
   kFill,
+  kIndex,
+  kAccumulate,
   kCount,  // Not a family: the number of them.
 };
 

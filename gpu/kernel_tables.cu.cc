@@ -9,6 +9,8 @@ namespace restride::gpu::RESTRIDE_VENDOR {
 KernelTable RowKernels();
 KernelTable TileKernels();
 KernelTable FillKernels();
+KernelTable IndexKernels();
+KernelTable AccumulateKernels();
 
 KernelTable KernelsOf(Family family) {
   switch (family) {
@@ -18,6 +20,10 @@ KernelTable KernelsOf(Family family) {
       return TileKernels();
     case Family::kFill:
       return FillKernels();
+    case Family::kIndex:
+      return IndexKernels();
+    case Family::kAccumulate:
+      return AccumulateKernels();
     case Family::kCount:
       break;
   }

@@ -3,7 +3,9 @@
 load("//tools:rules.bzl", "restride_library")
 
 KERNEL_SOURCES = [
+    "accumulate.cu.cc",
     "fill.cu.cc",
+    "index.cu.cc",
     "kernel_tables.cu.cc",
     "rows.cu.cc",
     "tiles.cu.cc",

@@ -13,45 +13,11 @@
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/walk/chunks.h"
 #include "restride/gpu/walk/jobs.h"
+#include "restride/gpu/walk/row_moves.h"
 #include "restride/gpu/walk/rows.h"
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 namespace {
-
-// Each slot is one aligned access of type T on either side.
-template <typename T, int kItems>
-__device__ __forceinline__ void MoveAligned(const RowSlot (&slots)[kItems]) {
-  T values[kItems] = {};
-  RESTRIDE_UNROLL
-  for (int u = 0; u < kItems; ++u) {
-    const Address from = slots[u].from + Address{slots[u].column} * sizeof(T);
-    if (slots[u].exists) values[u] = LoadGlobal<T>(PointerTo(from));
-  }
-  RESTRIDE_UNROLL
-  for (int u = 0; u < kItems; ++u) {
-    const Address to = slots[u].to + Address{slots[u].column} * sizeof(T);
-    if (slots[u].exists) StoreGlobal(PointerTo(to), values[u]);
-  }
-}
-
-template <int kItems>
-__device__ __forceinline__ void MoveShifted(const RowSlot (&slots)[kItems],
-                                            int64_t row_bytes, Hull source) {
-  Address from[kItems];
-  Address to[kItems];
-  ByteRange ranges[kItems];
-  RESTRIDE_UNROLL
-  for (int u = 0; u < kItems; ++u) {
-    const RowChunk chunk = ChunkOfRow(slots[u], row_bytes);
-    from[u] = slots[u].from + chunk.position;
-    to[u] = slots[u].to + chunk.position;
-    ranges[u] = chunk.range;
-  }
-  Chunk values[kItems];
-  LoadChunks(from, ranges, source, values);
-  RESTRIDE_UNROLL
-  for (int u = 0; u < kItems; ++u) StoreChunk(to[u], values[u], ranges[u]);
-}
 
 template <RowMode kMode, int kItems>
 __device__ __forceinline__ void MoveRows(const BatchHeader& batch) {
@@ -65,11 +31,7 @@ __device__ __forceinline__ void MoveRows(const BatchHeader& batch) {
     if (!slots[0].exists) return;
     MoveShifted(slots, plan.RowBytes(), SourceHull(plan, mine.job.from));
   } else {
-    const int width = kChunkBytes - plan.slack;
-    if (width == 1) MoveAligned<Unit<1>>(slots);
-    if (width == 2) MoveAligned<Unit<2>>(slots);
-    if (width == 4) MoveAligned<Unit<4>>(slots);
-    if (width == 8) MoveAligned<Unit<8>>(slots);
+    MoveElements(slots, kChunkBytes - plan.slack);
   }
 }
 

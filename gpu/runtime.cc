@@ -1,10 +1,9 @@
 #include "restride/gpu/runtime.h"
 
-#include <cstdint>
-
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "restride/gpu/kernel.h"
+#include "restride/kernels/data_errors.h"
 
 namespace restride::gpu {
 
@@ -21,18 +20,11 @@ absl::Status Runtime::TakeRecordedError() const {
   DataError error = DataError::kNone;
   __atomic_exchange(&record_on_host_->error, &none, &error, __ATOMIC_ACQUIRE);
   if (error == DataError::kNone) return absl::OkStatus();
-  if (error == DataError::kZeroDivisor) {
-    return absl::InvalidArgumentError(
-        "Integer division: a divisor was zero, in work queued earlier");
-  }
-  const int64_t index =
-      __atomic_load_n(&record_on_host_->index, __ATOMIC_RELAXED);
-  const int64_t extent =
-      __atomic_load_n(&record_on_host_->extent, __ATOMIC_RELAXED);
-  return absl::OutOfRangeError(
-      absl::StrCat(error == DataError::kGatherIndex ? "Gather" : "Scatter",
-                   ": index ", index, " is out of range for an axis of extent ",
-                   extent, ", in work queued earlier"));
+  if (error == DataError::kZeroDivisor) return ZeroDivisorError();
+  return BadIndexError(
+      error == DataError::kGatherIndex ? "Gather" : "Scatter",
+      __atomic_load_n(&record_on_host_->index, __ATOMIC_RELAXED),
+      __atomic_load_n(&record_on_host_->extent, __ATOMIC_RELAXED));
 }
 
 }  // namespace restride::gpu

@@ -3,8 +3,8 @@
 //
 //   RESTRIDE_VENDOR     The namespace, as in device.h.
 //   RESTRIDE_API(Name)  cudaName or hipName.
-//   kVendorName, and under one name each the calls and constants that differ
-//   by more than that prefix.
+//   kVendorName, kDeviceKind, and under one name each the calls and constants
+//   that differ by more than that prefix.
 
 #ifndef RESTRIDE_GPU_VENDOR_H_
 #define RESTRIDE_GPU_VENDOR_H_

@@ -194,8 +194,8 @@ absl::Status ToStatus(Error error, absl::string_view what) {
 }
 
 absl::StatusOr<std::shared_ptr<const Runtime>> MakeRuntime(
-    Device device, void (*override_limits)(Limits&)) {
-  absl::StatusOr<Limits> limits = DeviceLimits(device.ordinal);
+    int ordinal, void (*override_limits)(Limits&)) {
+  absl::StatusOr<Limits> limits = DeviceLimits(ordinal);
   if (!limits.ok()) return limits.status();
   if (override_limits != nullptr) override_limits(*limits);
 
@@ -209,11 +209,11 @@ absl::StatusOr<std::shared_ptr<const Runtime>> MakeRuntime(
     return error;
   };
   absl::Status status =
-      OnDevice(device.ordinal, "allocate the record of data errors",
+      OnDevice(ordinal, "allocate the record of data errors",
                [&] { return DespiteCapture(allocate_record); });
   if (!status.ok()) return status;
   return std::make_shared<const VendorRuntime>(
-      device, *limits, new (on_host) DataErrorRecord{},
+      Device{kDeviceKind, ordinal}, *limits, new (on_host) DataErrorRecord{},
       static_cast<DataErrorRecord*>(on_device));
 }
 

@@ -11,14 +11,13 @@
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/runtime.h"
 #include "restride/gpu/vendor.h"
-#include "restride/kernels/device.h"
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 
 // Fails with kUnavailable if there is no driver or no such device.
 // `override_limits`, if not null, may lower the device's own.
 absl::StatusOr<std::shared_ptr<const Runtime>> MakeRuntime(
-    Device device, void (*override_limits)(Limits&) = nullptr);
+    int ordinal, void (*override_limits)(Limits&) = nullptr);
 
 // The result of a vendor's call that was made in order to do `what`.
 absl::Status ToStatus(Error error, absl::string_view what);

@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "restride/gpu/kernel.h"
+#include "restride/kernels/device.h"
 
 #define RESTRIDE_VENDOR on_cuda
 #define RESTRIDE_API(name) cuda##name
@@ -15,6 +16,7 @@
 namespace restride::gpu::on_cuda {
 
 inline constexpr char kVendorName[] = "CUDA";
+inline constexpr DeviceKind kDeviceKind = DeviceKind::kCuda;
 
 using DeviceProperties = cudaDeviceProp;
 

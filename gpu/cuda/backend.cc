@@ -1,17 +1,16 @@
 #include "restride/gpu/cuda/backend.h"
 
-#include <memory>
-
 #include "absl/status/statusor.h"
+#include "restride/gpu/backend.h"
 #include "restride/gpu/runtime.h"
 #include "restride/gpu/vendor_runtime.h"
-#include "restride/kernels/device.h"
 
 namespace restride {
 
-absl::StatusOr<std::shared_ptr<const gpu::Runtime>> MakeCudaRuntime(
-    int ordinal) {
-  return gpu::on_cuda::MakeRuntime({DeviceKind::kCuda, ordinal});
+absl::StatusOr<GpuBackend> MakeCudaBackend(int ordinal, gpu::Stream stream) {
+  const auto runtime = gpu::on_cuda::MakeRuntime(ordinal);
+  if (!runtime.ok()) return runtime.status();
+  return GpuBackend(*runtime, stream);
 }
 
 }  // namespace restride

@@ -3,16 +3,21 @@
 #ifndef RESTRIDE_GPU_CUDA_BACKEND_H_
 #define RESTRIDE_GPU_CUDA_BACKEND_H_
 
-#include <memory>
-
 #include "absl/status/statusor.h"
+#include "restride/gpu/backend.h"  // IWYU pragma: export
 #include "restride/gpu/runtime.h"
 
 namespace restride {
 
-// Fails with kUnavailable if there is no driver or no such device.
-absl::StatusOr<std::shared_ptr<const gpu::Runtime>> MakeCudaRuntime(
-    int ordinal = 0);
+// A back end on one device, whose ops go to `stream`, a cudaStream_t. Fails
+// with kUnavailable if there is no driver or no such device.
+//
+// Making one is slow, and destroying its last copy waits for the device, so
+// keep it, for as long as any graph that captured its ops, and use OnStream().
+// Ops never switch devices: they fail if the thread's current device is
+// another.
+absl::StatusOr<GpuBackend> MakeCudaBackend(int ordinal = 0,
+                                           gpu::Stream stream = nullptr);
 
 }  // namespace restride
 

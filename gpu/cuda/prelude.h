@@ -25,8 +25,8 @@ using Native16 = uint4;
 // A pointer read from a table of operands would otherwise get generic accesses.
 template <typename T>
 __device__ __forceinline__ T* InGlobalMemory(T* pointer) {
-  __builtin_assume(__isGlobal(pointer));
-  return pointer;
+  return static_cast<T*>(
+      __cvta_global_to_generic(reinterpret_cast<size_t>(pointer)));
 }
 
 __device__ __forceinline__ uint32_t BytePermute(uint32_t low, uint32_t high,

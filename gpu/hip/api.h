@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "restride/gpu/kernel.h"
+#include "restride/kernels/device.h"
 
 #define RESTRIDE_VENDOR on_hip
 #define RESTRIDE_API(name) hip##name
@@ -15,6 +16,7 @@
 namespace restride::gpu::on_hip {
 
 inline constexpr char kVendorName[] = "HIP";
+inline constexpr DeviceKind kDeviceKind = DeviceKind::kHip;
 
 using DeviceProperties = hipDeviceProp_t;
 

@@ -1,17 +1,16 @@
 #include "restride/gpu/hip/backend.h"
 
-#include <memory>
-
 #include "absl/status/statusor.h"
+#include "restride/gpu/backend.h"
 #include "restride/gpu/runtime.h"
 #include "restride/gpu/vendor_runtime.h"
-#include "restride/kernels/device.h"
 
 namespace restride {
 
-absl::StatusOr<std::shared_ptr<const gpu::Runtime>> MakeHipRuntime(
-    int ordinal) {
-  return gpu::on_hip::MakeRuntime({DeviceKind::kHip, ordinal});
+absl::StatusOr<GpuBackend> MakeHipBackend(int ordinal, gpu::Stream stream) {
+  const auto runtime = gpu::on_hip::MakeRuntime(ordinal);
+  if (!runtime.ok()) return runtime.status();
+  return GpuBackend(*runtime, stream);
 }
 
 }  // namespace restride

@@ -79,6 +79,28 @@ __device__ __forceinline__ Unit<kBytes> Extract(const Chunk& chunk, int at) {
   }
 }
 
+// The chunk that has these units, in order.
+template <int kUnit>
+__device__ __forceinline__ Chunk
+Pack(const Unit<kUnit> (&units)[kChunkBytes / kUnit]) {
+  Chunk chunk;
+  RESTRIDE_UNROLL
+  for (int w = 0; w < 4; ++w) {
+    if constexpr (kUnit == 1) {
+      chunk.word[w] = BytePermute(
+          BytePermute(units[4 * w], units[4 * w + 1], 0x40),
+          BytePermute(units[4 * w + 2], units[4 * w + 3], 0x40), 0x5410);
+    } else if constexpr (kUnit == 2) {
+      chunk.word[w] = BytePermute(units[2 * w], units[2 * w + 1], 0x5410);
+    } else if constexpr (kUnit == 4) {
+      chunk.word[w] = units[w];
+    } else {
+      chunk.word[w] = units[w / 2].word[w % 2];
+    }
+  }
+  return chunk;
+}
+
 // Which of the two aligned chunks under a misaligned one hold wanted bytes.
 struct Halves {
   __device__ __forceinline__ Halves(int shift, ByteRange wanted)

@@ -49,22 +49,7 @@ class Image {
       units[i] =
           LoadShared<Unit<kUnit>>(SharedMemory() + swizzle_.Apply(offset));
     }
-    Chunk chunk;
-    RESTRIDE_UNROLL
-    for (int w = 0; w < 4; ++w) {
-      if constexpr (kUnit == 1) {
-        chunk.word[w] = BytePermute(
-            BytePermute(units[4 * w], units[4 * w + 1], 0x40),
-            BytePermute(units[4 * w + 2], units[4 * w + 3], 0x40), 0x5410);
-      } else if constexpr (kUnit == 2) {
-        chunk.word[w] = BytePermute(units[2 * w], units[2 * w + 1], 0x5410);
-      } else if constexpr (kUnit == 4) {
-        chunk.word[w] = units[w];
-      } else {
-        chunk.word[w] = units[w / 2].word[w % 2];
-      }
-    }
-    return chunk;
+    return Pack<kUnit>(units);
   }
 
   // Writes unit i of a chunk if bit i of `units` is set.

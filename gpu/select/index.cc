@@ -1,0 +1,245 @@
+#include "restride/gpu/select/index.h"
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/args/index.h"
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/select/index_job.h"
+#include "restride/kernels/op_kinds.h"
+#include "restride/kernels/plan/nest.h"
+#include "restride/kernels/plan/plan.h"
+#include "restride/kernels/view.h"
+
+namespace restride::gpu {
+namespace {
+
+constexpr int64_t kKeyBytes = sizeof(uint64_t);
+
+// From this length a misaligned row has enough whole chunks to make up for the
+// partial ones at its ends.
+constexpr int64_t kLongRowBytes = 64;
+
+KernelId IdOf(IndexKernel kernel) {
+  return {Family::kIndex, static_cast<int>(kernel)};
+}
+
+KernelId IdOf(AccumulateKernel kernel) {
+  return {Family::kAccumulate, static_cast<int>(kernel)};
+}
+
+// The rows of the slice at every position, with the loops in the order that
+// writes the destination most nearly from start to end.
+IndexJob WalkRows(const IndexOp& op) {
+  plan::Nest<1> slice = op.plan.slice;
+  const plan::Nest<1>& positions = op.plan.positions;
+  IndexJob job;
+  IndexArgs& args = job.args;
+  args.from = AddressOf(slice.from[0]);
+  args.to = AddressOf(slice.to);
+  args.index = AddressOf(positions.from[0]);
+  args.row_bytes = plan::FoldRun(slice, op.to->element_bytes());
+  args.rule = op.rule;
+  (op.scatters ? args.rule.to_step : args.rule.from_step) = op.plan.stride;
+  args.from_begin = AddressOf(op.from->span_begin());
+  args.from_end = AddressOf(op.from->span_end());
+
+  int k = 0;
+  const auto push_slice_below = [&](int64_t stride) {
+    for (; k < slice.rank && slice.axes[k].to < stride; ++k) {
+      const plan::Axis<1>& axis = slice.axes[k];
+      job.loops.Push({axis.extent, axis.to, {axis.from[0], 0}});
+    }
+  };
+  // A scatter's positions have no stride in the destination but the index's.
+  if (op.scatters) push_slice_below(std::abs(op.plan.stride));
+  for (int i = 0; i < positions.rank; ++i) {
+    const plan::Axis<1>& axis = positions.axes[i];
+    job.loops.Push({axis.extent,
+                    op.scatters ? 0 : axis.to,
+                    {op.scatters ? axis.to : 0, axis.from[0]}});
+  }
+  push_slice_below(INT64_MAX);
+  if (!op.scatters) {
+    // Walking backwards keeps the rows of a flipped output dense.
+    for (int i = 0; i < job.loops.rank; ++i) {
+      plan::Axis<2>& axis = job.loops.axes[i];
+      if (axis.to > 0) continue;
+      args.to += axis.to * (axis.extent - 1);
+      args.index += axis.from[1] * (axis.extent - 1);
+      axis = {axis.extent, -axis.to, {0, -axis.from[1]}};
+    }
+    plan::SortByDestination(job.loops);
+  }
+  return job;
+}
+
+// Every stride of one side, ored together.
+Address FromStrides(const IndexJob& job) {
+  Address bits = job.args.rule.from_step;
+  for (int i = 0; i < job.loops.rank; ++i) bits |= job.loops.axes[i].from[0];
+  return bits;
+}
+
+Address ToStrides(const IndexJob& job) {
+  Address bits = job.args.rule.to_step;
+  for (int i = 0; i < job.loops.rank; ++i) bits |= job.loops.axes[i].to;
+  return bits;
+}
+
+// The furthest that a row of the destination can start into a chunk.
+int LeadBytes(const IndexJob& job) {
+  const int alignment = AlignmentOf(ToStrides(job));
+  return kChunkBytes - alignment + static_cast<int>(job.args.to % alignment);
+}
+
+// Whether the rows of the side that is not indexed follow on one another.
+bool IsDense(const IndexJob& job, bool scatters) {
+  int64_t bytes = job.args.row_bytes;
+  for (int i = 0; i < job.loops.rank; ++i) {
+    const plan::Axis<2>& axis = job.loops.axes[i];
+    if ((scatters ? axis.from[0] : axis.to) != bytes) return false;
+    bytes *= axis.extent;
+  }
+  return true;
+}
+
+void UsePackedKernel(IndexJob& job, int unit, bool scatters) {
+  job.kernel = IdOf(IndexKernel::kPacked1);
+  job.kernel.variant += CeilLog2(unit);
+  job.slots_per_thread = PackedItems(unit);
+  job.slot_bytes = unit;
+  job.lead_slots = kChunkBytes / unit - 1;
+  job.args.scatters = scatters;
+  if (!scatters) return;
+  std::swap(job.args.from, job.args.to);
+  std::swap(job.args.rule.from_step, job.args.rule.to_step);
+  for (int i = 0; i < job.loops.rank; ++i) {
+    std::swap(job.loops.axes[i].from[0], job.loops.axes[i].to);
+  }
+}
+
+// The rule for keys, which have been resolved and their errors reported.
+IndexRule RuleForKeys(const IndexOp& op) {
+  IndexRule rule = op.rule;
+  rule.bad_index = BadIndex::kSkip;
+  rule.bytes = kKeyBytes;
+  rule.aligned = true;
+  return rule;
+}
+
+void SetSortedKeys(IndexArgs& args, const PairSort& sort) {
+  args.keys_begin = AddressOf(sort.sorted_keys);
+  args.keys_end = AddressOf(sort.sorted_keys + sort.count);
+  args.key_to_value = AddressOf(sort.sorted_values) - args.keys_begin;
+}
+
+}  // namespace
+
+IndexJob SelectMove(const IndexOp& op, const ElementBits& fill) {
+  IndexJob job = WalkRows(op);
+  IndexArgs& args = job.args;
+  if (op.rule.bad_index == BadIndex::kFill) {
+    unsigned char bytes[kChunkBytes];
+    for (Address i = 0; i < kChunkBytes; ++i) {
+      bytes[i] = fill.bytes[(i - args.to) % op.to->element_bytes()];
+    }
+    std::memcpy(args.fill, bytes, kChunkBytes);
+  }
+
+  const int unit = AlignmentOf(args.from | args.to | args.row_bytes |
+                               FromStrides(job) | ToStrides(job));
+  job.slots_per_thread = kIndexRowItems;
+  if (unit == kChunkBytes) {
+    job.kernel = IdOf(IndexKernel::kAligned);
+    job.reason = "the rows are whole aligned chunks";
+  } else if (args.row_bytes < kLongRowBytes && IsDense(job, op.scatters)) {
+    UsePackedKernel(job, unit, op.scatters);
+    job.reason = "short rows lie packed on one side";
+  } else if (args.row_bytes == unit) {
+    job.kernel = IdOf(IndexKernel::kElements);
+    job.reason = "single elements have gaps on both sides";
+  } else {
+    job.kernel = IdOf(IndexKernel::kShifted);
+    job.reason = "the rows are misaligned";
+    job.lead_bytes = LeadBytes(job);
+  }
+  return job;
+}
+
+IndexJob SelectAdd(const IndexOp& op) {
+  IndexJob job = WalkRows(op);
+  job.kernel = IdOf(AccumulateKernel::kAdd);
+  job.reason = "it adds";
+  job.lead_bytes = LeadBytes(job);
+  job.args.to_begin = AddressOf(op.to->span_begin());
+  job.args.to_end = AddressOf(op.to->span_end());
+  job.args.dtype = op.to->dtype();
+  job.args.element_bytes = op.to->element_bytes();
+  return job;
+}
+
+IndexJob SelectKeys(const IndexOp& op, const PairSort& sort, bool adds) {
+  IndexJob job;
+  job.kernel = IdOf(AccumulateKernel::kKeys);
+  job.reason = "indices that may repeat must be sorted";
+  IndexArgs& args = job.args;
+  args.rule = op.rule;
+  args.row_bytes = kKeyBytes;
+  args.index = AddressOf(op.plan.positions.from[0]);
+  args.to = AddressOf(sort.keys);
+  args.key_to_value = AddressOf(sort.values) - args.to;
+  // A pair's value is the offset of its slice among the terms, or else the
+  // address of its key, which the winners will overwrite.
+  args.from = adds ? 0 : args.to;
+  int64_t stride = kKeyBytes;
+  for (int i = 0; i < op.plan.positions.rank; ++i) {
+    const plan::Axis<1>& axis = op.plan.positions.axes[i];
+    job.loops.Push(
+        {axis.extent, stride, {adds ? axis.to : stride, axis.from[0]}});
+    stride *= axis.extent;
+  }
+  return job;
+}
+
+IndexJob SelectSortedAdd(const IndexOp& op, const PairSort& sort) {
+  IndexOp sorted = op;
+  sorted.rule = RuleForKeys(op);
+  sorted.plan.positions.rank = 0;
+  sorted.plan.positions.Push({sort.count, 0, {kKeyBytes}});
+  sorted.plan.positions.from[0] =
+      reinterpret_cast<std::byte*>(sort.sorted_keys);
+  IndexJob job = SelectAdd(sorted);
+  SetSortedKeys(job.args, sort);
+  return job;
+}
+
+IndexJob SelectWinners(const IndexOp& op, const PairSort& sort) {
+  IndexJob job;
+  job.kernel = IdOf(AccumulateKernel::kWinners);
+  job.reason = "the last use of an index wins";
+  job.args.rule = RuleForKeys(op);
+  job.args.row_bytes = kKeyBytes;
+  job.args.index = AddressOf(sort.sorted_keys);
+  job.loops.Push({sort.count, 0, {0, kKeyBytes}});
+  SetSortedKeys(job.args, sort);
+  return job;
+}
+
+IndexJob SelectMoveOfWinners(const IndexOp& op, const PairSort& sort) {
+  IndexOp winners = op;
+  winners.rule = RuleForKeys(op);
+  plan::Nest<1>& positions = winners.plan.positions;
+  positions.from[0] = reinterpret_cast<const std::byte*>(sort.keys);
+  int64_t stride = kKeyBytes;
+  for (int i = 0; i < positions.rank; ++i) {
+    positions.axes[i].from[0] = stride;
+    stride *= positions.axes[i].extent;
+  }
+  return SelectMove(winners, {});
+}
+
+}  // namespace restride::gpu

@@ -1,0 +1,150 @@
+// The walk of the Index and Accumulate families: from slot numbers, through the
+// indices, to addresses.
+
+#ifndef RESTRIDE_GPU_WALK_INDEX_H_
+#define RESTRIDE_GPU_WALK_INDEX_H_
+
+#include <cstdint>
+
+#include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/args/index.h"
+#include "restride/gpu/device.h"
+#include "restride/gpu/walk/chunks.h"
+#include "restride/gpu/walk/rows.h"
+#include "restride/kernels/op_kinds.h"
+
+namespace restride::gpu::RESTRIDE_VENDOR {
+
+// Finds the slots with the given numbers as if every index were 0, and where
+// their indices are. A number may be anything: past the end there is no slot.
+template <int kCount>
+__device__ __forceinline__ void LocateIndexSlots(const IndexArgs& args,
+                                                 uint32_t (&numbers)[kCount],
+                                                 RowSlot (&slots)[kCount],
+                                                 Address (&index_at)[kCount]) {
+  RESTRIDE_UNROLL
+  for (int u = 0; u < kCount; ++u) {
+    slots[u] = {args.from, args.to, 0, numbers[u] < args.slots};
+    slots[u].column = args.columns.TakeDigit(numbers[u]);
+    index_at[u] = args.index;
+  }
+  RESTRIDE_NO_UNROLL
+  for (uint32_t k = 0; k < args.rank; ++k) {
+    const IndexLoop& loop = args.loops[k];
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      const uint32_t digit = loop.extent.TakeDigit(numbers[u]);
+      slots[u].from += loop.from * digit;
+      slots[u].to += loop.to * digit;
+      index_at[u] += loop.index * digit;
+    }
+  }
+}
+
+__device__ __forceinline__ int64_t LoadMisalignedIndex(Address at, int bytes) {
+  int64_t index = LoadGlobal<int8_t>(
+      PointerTo(at + bytes -
+                1));  // NOLINT(bugprone-signed-char-misuse): it holds the sign.
+  RESTRIDE_NO_UNROLL
+  for (int i = bytes - 2; i >= 0; --i) {
+    index = index * 256 + LoadGlobal<uint8_t>(PointerTo(at + i));
+  }
+  return index;
+}
+
+// The branches lie outside the loops, so that the loads go out together.
+template <int kCount>
+__device__ __forceinline__ void LoadIndices(const IndexRule& rule,
+                                            const RowSlot (&slots)[kCount],
+                                            const Address (&at)[kCount],
+                                            int64_t (&indices)[kCount]) {
+  const auto load_each = [&](auto load) {
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      indices[u] = slots[u].exists ? load(at[u]) : 0;
+    }
+  };
+  if (!rule.aligned) {
+    load_each([&](Address a) { return LoadMisalignedIndex(a, rule.bytes); });
+  } else if (rule.bytes == 8) {
+    load_each([](Address a) { return LoadGlobal<int64_t>(PointerTo(a)); });
+  } else {
+    load_each([](Address a) { return LoadGlobal<int32_t>(PointerTo(a)); });
+  }
+}
+
+// Applies the rule to each index, and returns a bit for each slot whose index
+// is bad. Such a slot ceases to exist, and its index becomes the extent.
+template <int kCount>
+__device__ __forceinline__ uint32_t ResolveIndices(const IndexRule& rule,
+                                                   RowSlot (&slots)[kCount],
+                                                   int64_t (&indices)[kCount]) {
+  uint32_t bad = 0;
+  int64_t culprit = 0;
+  bool reports = false;
+  RESTRIDE_UNROLL
+  for (int u = 0; u < kCount; ++u) {
+    const int64_t given = indices[u];
+    indices[u] += given < 0 && rule.wrap_negative ? rule.extent : 0;
+    if (static_cast<uint64_t>(indices[u]) <
+            static_cast<uint64_t>(rule.extent) ||
+        !slots[u].exists) {
+      continue;
+    }
+    if (rule.bad_index == BadIndex::kClamp) {
+      indices[u] = given < 0 ? 0 : rule.extent - 1;
+      continue;
+    }
+    indices[u] = rule.extent;
+    slots[u].exists = false;
+    bad |= 1U << u;
+    // A report crosses the bus, so the rest of a row leaves it to the first
+    // slot.
+    if (slots[u].column == 0) {
+      culprit = given;
+      reports = true;
+    }
+  }
+  if (reports && rule.bad_index == BadIndex::kError) {
+    ReportDataError(rule.record, rule.error, culprit, rule.extent);
+  }
+  return bad;
+}
+
+// A thread's slots, with their indices read and followed.
+template <int kCount>
+struct IndexedSlots {
+  // `numbers` is used up.
+  __device__ __forceinline__ IndexedSlots(const IndexArgs& args,
+                                          uint32_t (&numbers)[kCount]) {
+    LocateIndexSlots(args, numbers, slots, index_at);
+    LoadIndices(args.rule, slots, index_at, indices);
+    bad = ResolveIndices(args.rule, slots, indices);
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      slots[u].from += args.rule.from_step * indices[u];
+      slots[u].to += args.rule.to_step * indices[u];
+    }
+  }
+
+  RowSlot slots[kCount];
+  Address index_at[kCount];
+  int64_t indices[kCount];
+  uint32_t bad;
+};
+
+// Slots that lie a block's width apart, so that a warp's are neighbours.
+template <int kCount>
+__device__ __forceinline__ IndexedSlots<kCount> StripedSlots(
+    const IndexArgs& args) {
+  uint32_t numbers[kCount];
+  RESTRIDE_UNROLL
+  for (int u = 0; u < kCount; ++u) {
+    numbers[u] = (blockIdx.x * kCount + u) * kIndexThreads + threadIdx.x;
+  }
+  return IndexedSlots<kCount>(args, numbers);
+}
+
+}  // namespace restride::gpu::RESTRIDE_VENDOR
+
+#endif  // RESTRIDE_GPU_WALK_INDEX_H_
