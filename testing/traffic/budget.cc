@@ -65,7 +65,8 @@ std::optional<double> OnlyIf(bool condition, double value) {
 double Measure::Strain() const {
   if (!value || !limit) return 0;
   if (bound == Bound::kAtLeast) return *limit / std::max(*value, 1e-3);
-  if (*limit == 0) return *value > 0 ? 2 : 0;
+  // A count of none or one is simply kept or broken.
+  if (*limit <= 1) return *value > *limit ? 2 : 0;
   return *value / *limit;
 }
 
