@@ -42,12 +42,14 @@ int64_t DrawBytes(Random& random, const Target& target) {
 
 }  // namespace
 
+bool MaySkip(const absl::Status& made) {
+  return absl::IsUnavailable(made) &&
+         Setting("RESTRIDE_REQUIRE_GPU").value_or(0) == 0;
+}
+
 void DifferentialTest::SetUp() {
   absl::StatusOr<std::shared_ptr<const Backend>> made = GetParam().make();
-  if (absl::IsUnavailable(made.status()) &&
-      Setting("RESTRIDE_REQUIRE_GPU").value_or(0) == 0) {
-    GTEST_SKIP() << made.status();
-  }
+  if (MaySkip(made.status())) GTEST_SKIP() << made.status();
   ASSERT_TRUE(made.ok()) << made.status();
   backend_ = *std::move(made);
 }

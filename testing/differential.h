@@ -54,6 +54,9 @@ struct Target {
   }
 };
 
+// Whether a test may skip for this failure to make its back end.
+bool MaySkip(const absl::Status& made);
+
 class DifferentialTest : public ::testing::TestWithParam<Target> {
  protected:
   void SetUp() override;

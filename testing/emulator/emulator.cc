@@ -8,7 +8,6 @@
 #include <memory>
 #include <mutex>
 #include <numeric>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -23,16 +22,8 @@
 namespace restride::gpu {
 namespace {
 
-// What all the emulators of a process share.
-struct Process {
-  std::mutex launch_mutex;
-  std::set<const Kernel*> reached;
-};
-
-Process& ThisProcess() {
-  static auto* const process = new Process;
-  return *process;
-}
+// Launches take turns, across all the emulators of a process.
+std::mutex launch_mutex;
 
 absl::Status CheckSizes(const Launch& launch, const Kernel& kernel,
                         const Limits& limits) {
@@ -77,8 +68,8 @@ class Emulator final : public Runtime {
     absl::Status legal = CheckSizes(launch, *kernel, limits());
     if (!legal.ok()) return legal;
 
-    const std::lock_guard lock(ThisProcess().launch_mutex);
-    ThisProcess().reached.insert(kernel);
+    const std::lock_guard lock(launch_mutex);
+    if (options_.reached != nullptr) options_.reached->insert(kernel);
     return on_emulator::RunGrid(launch, *kernel, options_.schedule,
                                 options_.seed + launches_++, options_.observer);
   }
@@ -143,14 +134,13 @@ std::shared_ptr<const Runtime> MakeEmulator(const EmulatorOptions& options) {
   return std::make_shared<Emulator>(options);
 }
 
-std::vector<std::string> UnreachedKernels() {
-  const std::lock_guard lock(ThisProcess().launch_mutex);
+std::vector<std::string> UnreachedKernels(const KernelSet& reached) {
   std::vector<std::string> names;
   for (int family = 0; family < static_cast<int>(Family::kCount); ++family) {
     const KernelTable table =
         on_emulator::KernelsOf(static_cast<Family>(family));
     for (int variant = 0; variant < table.size(); ++variant) {
-      if (ThisProcess().reached.count(&table[variant]) == 0) {
+      if (reached.count(&table[variant]) == 0) {
         names.emplace_back(table[variant].name);
       }
     }

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@
 
 namespace restride::gpu {
 
+using KernelSet = std::set<const Kernel*>;
+
 struct EmulatorOptions {
   // Launch selection sees these, and a launch that breaks them fails.
   Limits limits = CudaLimits();
@@ -29,6 +32,8 @@ struct EmulatorOptions {
   KernelLookup kernels = on_emulator::KernelsOf;
   // What it claims to be. With Device{}, it takes views of host memory.
   Device device = {DeviceKind::kCuda, 0};
+  // If not null, each kernel that runs is added to it.
+  KernelSet* reached = nullptr;
 };
 
 // Launches finish before they return, and fail on a misaligned access, an
@@ -37,8 +42,8 @@ struct EmulatorOptions {
 std::shared_ptr<const Runtime> MakeEmulator(
     const EmulatorOptions& options = {});
 
-// The names of the library's kernels that this process has never emulated.
-std::vector<std::string> UnreachedKernels();
+// The names of the library's kernels that are not among `reached`.
+std::vector<std::string> UnreachedKernels(const KernelSet& reached);
 
 }  // namespace restride::gpu
 
