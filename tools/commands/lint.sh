@@ -9,6 +9,7 @@ mapfile -t cpp < <(cpp_files)
 mapfile -t starlark < <(bazel_files)
 mapfile -t shell < <(files '*.sh' dev .ci/run)
 mapfile -t typed < <(files '*.py' ':!*_test.py')
+mapfile -t pages < <(files '*.md')
 
 check clang-format clang-format --dry-run --Werror "${cpp[@]}"
 check buildifier buildifier -mode=check -lint=warn \
@@ -17,6 +18,7 @@ check shellcheck shellcheck --shell=bash --external-sources "${shell[@]}"
 check "ruff format" ruff format --check --quiet .
 check ruff ruff check --quiet .
 check mypy mypy --cache-dir="$RESTRIDE_CACHE/mypy" "${typed[@]}"
+check snippets python tools/snippets.py "${pages[@]}"
 check clang-tidy bazel build --config=clang-tidy -- "${@:-//...}"
 
 if ((${#failed[@]})); then
