@@ -16,6 +16,22 @@ def platforms_library(name, platforms, **kwargs):
         **kwargs
     )
 
+def gpu_platform(name, library, with_cub = False):
+    """NAME_platform, for the vendor NAME, whose device code `library` compiles."""
+    vendor = ["//gpu/%s:api" % name, "@restride_%s//:runtime" % name]
+    library(
+        name = name + "_loops",
+        srcs = ["gpu_loops.cu.cc"] + (["cub_batched.cu.cc"] if with_cub else []),
+        hdrs = ["gpu_loops.h"],
+        deps = vendor + ["//gpu/%s:prelude" % name],
+    )
+    restride_library(
+        name = name + "_platform",
+        srcs = ["gpu_platform.cc"],
+        local_defines = ["RESTRIDE_WITH_CUB"] if with_cub else [],
+        deps = vendor + [name + "_loops", ":runtime_platform", "//gpu/" + name, "//gpu:vendor_runtime"],
+    )
+
 def drivers(name):
     """run_NAME, bench_NAME, and librun_NAME.so for the peers, on the platform NAME."""
     platforms_library(name = "open_" + name, platforms = [name])

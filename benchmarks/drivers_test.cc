@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -7,6 +8,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "gtest/gtest.h"
+#include "restride/benchmarks/cpu_loops.h"
+#include "restride/benchmarks/data.h"
 #include "restride/benchmarks/instance.h"
 #include "restride/benchmarks/measure.h"
 #include "restride/benchmarks/platform.h"
@@ -45,8 +48,29 @@ TEST_P(WorkloadsTest, GeneratedWorkloadsAreRight) {
   ExpectRight(Reduced("generated.json", 128 << 10));
 }
 
-INSTANTIATE_TEST_SUITE_P(Reduced, WorkloadsTest, ::testing::Values("cpu"),
+INSTANTIATE_TEST_SUITE_P(Reduced, WorkloadsTest,
+                         ::testing::Values("cpu"),
                          [](const auto& info) { return info.param; });
+
+TEST(StreamLines, CopiesEveryLineAndNoMore) {
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+  constexpr int64_t kLines = 1000;
+  std::vector<Line> from(kLines);
+  FillRandomly(from[0].bytes, 64 * kLines);
+  const auto same = [](const Line& a, const Line& b) {
+    return std::equal(a.bytes, a.bytes + 64, b.bytes);
+  };
+  for (const bool two_ways : {false, true}) {
+    for (const int64_t lines : {0, 1, 255, 256, 383, 999}) {
+      std::vector<Line> to(kLines);
+      StreamLines(from[0].bytes, to[0].bytes, lines, two_ways);
+      EXPECT_EQ(std::mismatch(to.begin(), to.end(), from.begin(), same).first,
+                to.begin() + lines);
+    }
+  }
+}
 
 TEST(BareCall, DoesTheWorkThatItStandsFor) {
   const auto cpu = OpenCpu(1);

@@ -58,4 +58,4 @@ class ArrayPeer:
         if call.op == "div_trunc":
             return {}
         name = UFUNCS.get(call.op, call.op)
-        return {name: partial(getattr(xp, name), *inputs, out)}
+        return {name: partial(getattr(xp, name), *inputs, out=out)}
