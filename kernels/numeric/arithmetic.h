@@ -1,5 +1,5 @@
 // What the binary ops do to one pair of elements, for host and device code
-// alike. No expression here multiplies and then adds, so a compiler has nothing
+// alike. No expression here multiplies floats and then adds, so a compiler has nothing
 // to fuse, and every back end rounds at the same places.
 
 #ifndef RESTRIDE_KERNELS_NUMERIC_ARITHMETIC_H_
@@ -102,13 +102,31 @@ RESTRIDE_HOST_DEVICE bool Compare(T a, T b) {
   if constexpr (kOp == BinaryOp::kGreaterEqual) return a >= b;
 }
 
+// a / b, for a nonzero b. No GPU has an instruction for 64 bits, and two
+// estimates in f64 are far shorter than a compiler's long division.
+template <typename Word>
+RESTRIDE_HOST_DEVICE Word UnsignedQuotient(Word a, Word b) {
+  if constexpr (sizeof(Word) < 8) {
+    return a / b;
+  } else {
+    // Short of 1 / b by more than four roundings can make up, so no estimate is
+    // too high. The first is low by under 2^15, and the second by at most 1.
+    const double inverse = (1 - 0x1p-50) / static_cast<double>(b);
+    auto quotient = static_cast<Word>(static_cast<double>(a) * inverse);
+    quotient += static_cast<Word>(static_cast<double>(a - quotient * b) * inverse);
+    return a - quotient * b >= b ? quotient + 1 : quotient;
+  }
+}
+
 // Wraps, and gives 0 for a zero divisor.
 template <BinaryOp kOp, typename T>
 RESTRIDE_HOST_DEVICE T IntegerArithmetic(T a, T b) {
   // Unsigned, and too wide to be promoted to int, which could overflow.
   using Wrapping = Unsigned<sizeof(T) == 8 ? 8 : 4>;
-  const auto x = static_cast<Wrapping>(static_cast<Unsigned<sizeof(T)>>(a));
-  const auto y = static_cast<Wrapping>(static_cast<Unsigned<sizeof(T)>>(b));
+  // NOLINTBEGIN(bugprone-signed-char-misuse): it is meant to extend the sign.
+  const auto x = static_cast<Wrapping>(a);
+  const auto y = static_cast<Wrapping>(b);
+  // NOLINTEND(bugprone-signed-char-misuse)
   if constexpr (kOp == BinaryOp::kAdd) return static_cast<T>(x + y);
   if constexpr (kOp == BinaryOp::kSub) return static_cast<T>(x - y);
   if constexpr (kOp == BinaryOp::kMul) return static_cast<T>(x * y);
@@ -116,14 +134,14 @@ RESTRIDE_HOST_DEVICE T IntegerArithmetic(T a, T b) {
   if constexpr (kOp == BinaryOp::kMaximum) return a > b ? a : b;
   if constexpr (kDividesIntegers<kOp, T>) {
     if (b == 0) return 0;
-    // The least value over -1 would trap.
-    if (std::is_signed_v<T> && b == static_cast<T>(-1)) {
-      return static_cast<T>(0 - x);
-    }
-    const auto quotient = static_cast<T>(a / b);
-    const bool rounded_up = IsNegative(a) != IsNegative(b) && quotient * b != a;
-    return static_cast<T>(quotient -
-                          (kOp == BinaryOp::kDivFloor && rounded_up));
+    // Dividing magnitudes, the least value over -1 wraps rather than traps.
+    const Wrapping dividend = IsNegative(a) ? 0 - x : x;
+    const Wrapping divisor = IsNegative(b) ? 0 - y : y;
+    const Wrapping quotient = UnsignedQuotient(dividend, divisor);
+    if (IsNegative(a) == IsNegative(b)) return static_cast<T>(quotient);
+    const bool down =
+        kOp == BinaryOp::kDivFloor && quotient * divisor != dividend;
+    return static_cast<T>(0 - quotient - (down ? 1 : 0));
   }
 }
 
