@@ -130,13 +130,15 @@ absl::Status Gather(const Backend& on, const ConstView& table,
       CheckSameDType(kOp, table, kTheTable, output, kTheOutput));
   RESTRIDE_ASSIGN_OR_RETURN(const Indexed indexed,
                             CheckIndices(kOp, table, indices, axis, options));
+  RESTRIDE_RETURN_IF_ERROR(options.fill.CheckIs(kOp, output.dtype()));
   RESTRIDE_RETURN_IF_ERROR(CheckShape(kOp, output, kTheOutput, indexed.shape));
   RESTRIDE_RETURN_IF_ERROR(
       CheckDisjoint(kOp, output, kTheOutput, table, kTheTable));
   RESTRIDE_RETURN_IF_ERROR(
       CheckDisjoint(kOp, output, kTheOutput, indices, kTheIndices));
   output.MarkWritten();
-  return on.Gather(table, indices, indexed.indexing, options.fill, output);
+  return on.Gather(table, indices, indexed.indexing, options.fill.bits(),
+                   output);
 }
 
 absl::Status Scatter(const Backend& on, const ConstView& values,

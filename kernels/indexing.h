@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "restride/kernels/backend.h"
 #include "restride/kernels/op_kinds.h"
+#include "restride/kernels/scalar.h"
 #include "restride/kernels/view.h"
 
 namespace restride {
@@ -27,8 +28,8 @@ struct IndexPolicy {
 };
 
 struct GatherOptions : IndexPolicy {
-  // What BadIndex::kFill writes.
-  ElementBits fill;
+  // What BadIndex::kFill writes: zero, or a value of the table's dtype.
+  Scalar fill;
 };
 
 struct ScatterOptions : IndexPolicy {

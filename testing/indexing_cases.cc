@@ -126,9 +126,10 @@ std::string Describe(const Indexed& shapes, IndexPolicy policy) {
 }
 
 void CallGather(Case& c, const Indexed& shapes, IndexPolicy policy) {
-  GatherOptions options = {policy};
-  c.random().Fill({reinterpret_cast<std::byte*>(options.fill.bytes),
-                   sizeof(options.fill.bytes)});
+  std::byte fill[sizeof(ElementBits)];
+  c.random().Fill(fill);
+  const GatherOptions options = {
+      policy, Scalar::FromBits(c.Contents(kTable).dtype(), fill)};
   c.name = absl::StrCat("Gather", Describe(shapes, policy));
   c.run = [options, axis = shapes.axis](const Backend& on, Views v) {
     return Gather(on, v[kTable], v[kIndices], axis, v[kSlices], options);

@@ -1,9 +1,12 @@
-// The suite's movement cases at the sizes where counters, offsets and grids
+// The suite's cases at the sizes where counters, offsets and grids
 // overflow. The huge ones need up to 9 GiB on the device.
 
 #include <cstdint>
+#include <vector>
 
 #include "restride/kernels/allocating.h"
+#include "restride/kernels/transfer.h"
+#include "restride/testing/contents.h"
 #include "restride/testing/differential.h"
 #include "restride/testing/huge.h"
 
@@ -126,6 +129,52 @@ TEST_P(DifferentialTest, HugeTableRows) {
   ExpectMoved(backend(),
               Copy(backend(), table->Slice(0, {kRow, std::nullopt, -kRow})),
               2 * kRowBytes, same);
+
+  const std::vector<int32_t> rows = {kRow, 0};
+  const absl::StatusOr<Tensor> indices = Upload(backend(), ViewOf(rows));
+  ASSERT_EQ(indices.status(), absl::OkStatus());
+  const absl::StatusOr<Tensor> taken = Gather(backend(), *table, *indices, 0);
+  ASSERT_NO_FATAL_FAILURE(ExpectMoved(backend(), taken, 2 * kRowBytes, same));
+
+  // Back again, with the rows exchanged.
+  ASSERT_EQ(WithScratch(backend(), 2, /*skew=*/0,
+                        [&](const View& scratch) {
+                          return Scatter(backend(), taken->Flip(0), *indices, 0,
+                                         *table, {{}, false, scratch});
+                        }),
+            absl::OkStatus());
+  ExpectMoved(backend(), table->Select(0, kRow), kRowBytes,
+              [](int64_t i) { return kRowBytes + i; });
+}
+
+TEST_P(DifferentialTest, HugeCastOf2To32Elements) {
+  if (!RunsHugeCases()) GTEST_SKIP() << kNotHuge;
+  constexpr int64_t kSide = 65536;
+  const Tensor input = Patterned(backend(), {kSide, kSide});
+  ExpectMoved(backend(), Cast(backend(), input, DType::kU8), kSide * kSide,
+              [](int64_t i) { return i; });
+  ExpectMoved(backend(), Cast(backend(), input.Permute({1, 0}), DType::kU8),
+              kSide * kSide,
+              [](int64_t i) { return i % kSide * kSide + i / kSide; });
+}
+
+TEST_P(DifferentialTest, HugeArithmeticPast2To32) {
+  if (!RunsHugeCases()) GTEST_SKIP() << kNotHuge;
+  constexpr int64_t kColumns = 65536;
+  const Tensor sums = Patterned(backend(), {65539, kColumns});
+  const Tensor row = Patterned(backend(), {kColumns});
+  ASSERT_EQ(Add(backend(), sums, row, sums), absl::OkStatus());
+  ExpectBytes(backend(), sums, [](int64_t i) {
+    return static_cast<uint8_t>(PatternAt(i) + PatternAt(i % kColumns));
+  });
+
+  // All but the last two of 2^31 elements.
+  const Tensor most = sums.Reshape({-1}).Slice(0, {0, k2To31 - 2});
+  ASSERT_EQ(Sub(backend(), most, most, most), absl::OkStatus());
+  ExpectBytes(backend(), sums, [](int64_t i) {
+    return static_cast<uint8_t>(
+        i < k2To31 - 2 ? 0 : PatternAt(i) + PatternAt(i % kColumns));
+  });
 }
 
 }  // namespace

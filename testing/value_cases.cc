@@ -184,9 +184,7 @@ Case GatherGives(const Literal& indices, IndexPolicy policy,
       absl::StrCat("Gather, BadIndex ", static_cast<int>(policy.bad_index));
   c.code = code;
   c.run = [policy](const Backend& on, Views v) {
-    GatherOptions options = {policy};
-    options.fill.bytes[0] = 99;
-    return Gather(on, v[0], v[1], 0, v[2], options);
+    return Gather(on, v[0], v[1], 0, v[2], {policy, /*fill=*/uint8_t{99}});
   };
   return c;
 }
