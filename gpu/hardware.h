@@ -1,6 +1,6 @@
 // The part of device.h that is the same on real devices of either vendor. A
-// vendor's prelude includes it last, having defined kMaxArgumentBytes and
-// InGlobalMemory().
+// vendor's prelude includes it last, having defined kMaxArgumentBytes,
+// ReadGlobal() and WriteGlobal().
 
 #ifndef RESTRIDE_GPU_HARDWARE_H_
 #define RESTRIDE_GPU_HARDWARE_H_
@@ -42,15 +42,13 @@ __device__ __forceinline__ char* SharedMemory() {
 
 template <typename T>
 __device__ __forceinline__ T LoadGlobal(const void* address) {
-  const Native<T> value =
-      *InGlobalMemory(static_cast<const Native<T>*>(address));
+  const Native<T> value = ReadGlobal(static_cast<const Native<T>*>(address));
   return SameBits<T>(value);
 }
 
 template <typename T>
 __device__ __forceinline__ void StoreGlobal(void* address, T value) {
-  *InGlobalMemory(static_cast<Native<T>*>(address)) =
-      SameBits<Native<T>>(value);
+  WriteGlobal(static_cast<Native<T>*>(address), SameBits<Native<T>>(value));
 }
 
 template <typename T>

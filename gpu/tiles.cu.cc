@@ -17,25 +17,22 @@
 namespace restride::gpu::RESTRIDE_VENDOR {
 namespace {
 
-// Stores are not waited for, so there is no need to locate many at once.
-constexpr int kStoreItems = 2;
-
 // The whole is the source, and the pieces gather from its image.
 template <int kUnit, int kItems>
 __device__ __forceinline__ void GatherTile(const TilePlan& plan,
                                            const Assignment& mine) {
-  const TileCursors tile =
-      EnterTile(plan, mine.block, mine.job.from, mine.job.to);
+  const Tile tile(plan, mine.block);
   const Image<kUnit> image(plan);
-  tile.whole.Load<kItems>([&](const TileChunk& chunk, const Chunk& value) {
+  tile.Whole(mine.job.from).Load<kItems>([&](auto chunk, const Chunk& value) {
     image.Write(chunk.run + chunk.position, value);
   });
   __syncthreads();
-  tile.piece.Store<kStoreItems, kUnit>([&](const TileChunk& chunk) {
+  const TileCursor piece = tile.Piece(mine.job.to);
+  piece.Store<kUnit>([&](auto chunk) {
     uint32_t offsets[Image<kUnit>::kUnits];
-    UnitOffsets(tile.piece.walk(), chunk.run, UnitNumber<kUnit>(chunk),
+    UnitOffsets(piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
                 offsets);
-    return image.Gather(offsets);
+    return image.template Gather<decltype(chunk)::kPlain>(offsets);
   });
 }
 
@@ -43,18 +40,26 @@ __device__ __forceinline__ void GatherTile(const TilePlan& plan,
 template <int kUnit, int kItems>
 __device__ __forceinline__ void ScatterTile(const TilePlan& plan,
                                             const Assignment& mine) {
-  const TileCursors tile =
-      EnterTile(plan, mine.block, mine.job.to, mine.job.from);
+  const Tile tile(plan, mine.block);
   const Image<kUnit> image(plan);
-  tile.piece.Load<kItems>([&](const TileChunk& chunk, const Chunk& value) {
-    uint32_t offsets[Image<kUnit>::kUnits];
-    UnitOffsets(tile.piece.walk(), chunk.run, UnitNumber<kUnit>(chunk),
-                offsets);
-    image.Scatter(offsets, value, tile.piece.UnitsOf<kUnit>(chunk));
+  const TileCursor piece = tile.Piece(mine.job.from);
+  piece.Load<kItems>([&](auto chunk, const Chunk& value) {
+    // The other chunks wait in registers, which leaves room for 8 offsets.
+    constexpr int kAtOnce = kUnit == 1 ? 8 : Image<kUnit>::kUnits;
+    const uint32_t units = piece.UnitsOf<kUnit>(chunk);
+    RESTRIDE_UNROLL
+    for (int first = 0; first < Image<kUnit>::kUnits; first += kAtOnce) {
+      uint32_t offsets[kAtOnce];
+      UnitOffsets(piece.walk(), chunk.run,
+                  chunk.template FirstUnit<kUnit>() + first, offsets);
+      image.Scatter(offsets, value, first, units);
+    }
   });
   __syncthreads();
-  tile.whole.Store<kStoreItems, kUnit>([&](const TileChunk& chunk) {
-    return image.Read(chunk.run + chunk.position, chunk.range);
+  tile.Whole(mine.job.to).Store<kUnit>([&](auto chunk) {
+    const uint32_t offset = chunk.run + chunk.position;
+    return decltype(chunk)::kPlain ? image.ReadAligned(offset)
+                                   : image.Read(offset, chunk.range);
   });
 }
 

@@ -25,6 +25,7 @@ struct Entry {
 };
 
 constexpr int kRowThreads[] = {64, 128, 256, kMaxRowThreads};
+constexpr int kTileTurns[] = {1, 4};
 constexpr int kTileBytes[] = {8 << 10, 32 << 10};
 constexpr int kMaxTileBytes[] = {16 << 10, 40 << 10};
 constexpr int kRunBytes[] = {128, 512};
@@ -40,6 +41,7 @@ constexpr Entry kEntries[] = {
     {"row_threads", &Tuning::row_threads, kRowThreads},
     {"row_items", &Tuning::row_items, kRowItems},
     {"tile_items", &Tuning::tile_items, kTileItems},
+    {"tile_turns", &Tuning::tile_turns, kTileTurns, 1, 16},
     {"tile_bytes", &Tuning::tile_bytes, kTileBytes, 128, kLargestTile},
     {"max_tile_bytes", &Tuning::max_tile_bytes, kMaxTileBytes, 128,
      kLargestTile},

@@ -16,8 +16,10 @@ struct Tuning {
   int row_threads = 256;
   int row_items = 4;
 
-  // Tiles: chunks in flight in a thread. The block's size follows from it.
+  // Tiles: chunks in flight in a thread, and how many times it loads that many.
+  // The block's size follows. More turns spread a thread's set-up thinner.
   int tile_items = 4;
+  int tile_turns = 2;
   // The shared memory of a tile, and how far it may grow past that to give a
   // misaligned operand runs of `run_bytes`.
   int tile_bytes = 16 << 10;

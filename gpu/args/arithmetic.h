@@ -57,6 +57,15 @@ constexpr int CeilLog2(uint64_t n) {
   return n == 1 ? 0 : 64 - __builtin_clzll(n - 1);
 }
 
+// The upper half of a product, which a device has in one instruction.
+RESTRIDE_HOST_DEVICE uint32_t UpperProduct(uint32_t a, uint32_t b) {
+#ifdef __CUDA_ARCH__
+  return __umulhi(a, b);
+#else
+  return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+#endif
+}
+
 // Divides any number below 2^31 by one from 1 to 2^31, in three instructions.
 struct Divisor {
   static constexpr Divisor By(int64_t divisor) {
@@ -69,7 +78,7 @@ struct Divisor {
   }
 
   RESTRIDE_HOST_DEVICE uint32_t Quotient(uint32_t n) const {
-    return (static_cast<uint32_t>(uint64_t{n} * magic >> 32) + n) >> shift;
+    return (UpperProduct(n, magic) + n) >> shift;
   }
 
   // Takes the lowest digit off a number in mixed radix, and returns it.
@@ -92,7 +101,7 @@ struct SmallDivisor {
   }
 
   RESTRIDE_HOST_DEVICE uint32_t Quotient(uint32_t n) const {
-    return static_cast<uint32_t>(uint64_t{n} * magic >> 32);
+    return UpperProduct(n, magic);
   }
 
   uint32_t magic;

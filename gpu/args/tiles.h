@@ -104,8 +104,11 @@ struct TileWalk {
 
   uint16_t run_bytes;
   uint16_t image_origin;  // Of the first run.
-  uint16_t slot_rank;
-  uint16_t run_rank;
+  uint8_t slot_rank;
+  uint8_t run_rank;
+  bool far;  // Whether offsets within a tile need more than 32 bits.
+  // Whether it is far, has gaps, or has runs that are not 16n bytes apart.
+  bool irregular;
 };
 
 // An axis along which there are several tiles.
@@ -156,29 +159,42 @@ struct TilePlan {
   uint32_t unused;
 };
 
-// A slot's coordinates, for the kernels and for the host's model of the banks.
-// Slot u is number first + u * stride; `slots` holds the origin on entry.
-template <int kCount>
-RESTRIDE_HOST_DEVICE void AdvanceSlots(const TileWalk& walk, uint32_t first,
-                                       uint32_t stride,
-                                       SlotStep (&slots)[kCount]) {
-  const auto advance = [](SlotStep& slot, const SlotStep& step, uint32_t n) {
-    slot.global += step.global * n;
-    slot.place += step.place * n;
-    slot.cuts += step.cuts * n;
-  };
+// A slot's coordinates, as SlotStep has them. `offset` leads from the tile's
+// first slot, and is right unless the walk is `far`.
+struct Slot {
+  uint32_t offset;
+  uint32_t place;
+  uint32_t cuts;
+};
+
+// Calls advance(u, step, count) for all that makes up the coordinates of slots
+// u = 0 to kCount - 1, whose numbers are first + u * stride.
+template <int kCount, typename Advance>
+RESTRIDE_HOST_DEVICE void ForEachStep(const TileWalk& walk, uint32_t first,
+                                      uint32_t stride, Advance advance) {
   RESTRIDE_UNROLL_ANYWHERE
-  for (int u = 0; u < kCount; ++u) {
-    advance(slots[u], walk.step, first + u * stride);
-  }
+  for (int u = 0; u < kCount; ++u) advance(u, walk.step, first + u * stride);
   RESTRIDE_NO_UNROLL_ANYWHERE
   for (uint32_t k = 0; k < walk.slot_rank; ++k) {
-    const SlotLevel level = walk.slot_levels()[k];
+    const SlotLevel& level = walk.slot_levels()[k];
     RESTRIDE_UNROLL_ANYWHERE
     for (int u = 0; u < kCount; ++u) {
-      advance(slots[u], level.step, level.every.Quotient(first + u * stride));
+      advance(u, level.step, level.every.Quotient(first + u * stride));
     }
   }
+}
+
+// For the kernels, and for the host's model of the banks. Each of `slots` holds
+// the coordinates of slot 0 on entry.
+template <int kCount>
+RESTRIDE_HOST_DEVICE void AdvanceSlots(const TileWalk& walk, uint32_t first,
+                                       uint32_t stride, Slot (&slots)[kCount]) {
+  ForEachStep<kCount>(
+      walk, first, stride, [&](int u, const SlotStep& step, uint32_t count) {
+        slots[u].offset += static_cast<uint32_t>(step.global) * count;
+        slots[u].place += step.place * count;
+        slots[u].cuts += step.cuts * count;
+      });
 }
 
 // The offsets in the image of the units from number `first` of the run that
@@ -194,9 +210,13 @@ RESTRIDE_HOST_DEVICE void UnitOffsets(const TileWalk& walk, uint32_t run,
   RESTRIDE_NO_UNROLL_ANYWHERE
   for (uint32_t k = 0; k < walk.run_rank; ++k) {
     const RunLevel level = walk.run_levels()[k];
+    // The quotients of first + i, from one product and no register for each i.
+    const uint64_t magic = level.every.magic;
+    const uint64_t product = static_cast<int32_t>(first) * magic;
     RESTRIDE_UNROLL_ANYWHERE
     for (int i = 0; i < kCount; ++i) {
-      offsets[i] += level.every.Quotient(first + i) * level.image;
+      offsets[i] +=
+          static_cast<uint32_t>((product + i * magic) >> 32) * level.image;
     }
   }
 }

@@ -22,11 +22,43 @@ inline constexpr size_t kMaxArgumentBytes =
 using Native8 = uint2;
 using Native16 = uint4;
 
-// A pointer read from a table of operands would otherwise get generic accesses.
+// Kernels compute addresses as integers, and nvcc would give those generic
+// accesses. It drops an assumption that they are global, and version 13.0 can
+// hang on __cvta_global_to_generic, so the instructions are spelled out. Being
+// volatile keeps them in order with each other and with barriers.
 template <typename T>
-__device__ __forceinline__ T* InGlobalMemory(T* pointer) {
-  return static_cast<T*>(
-      __cvta_global_to_generic(reinterpret_cast<size_t>(pointer)));
+__device__ __forceinline__ T ReadGlobal(const T* pointer) {
+  uint4 v;
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+                 : "l"(pointer));
+    return v;
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("ld.global.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(v.x), "=r"(v.y)
+                 : "l"(pointer));
+    return {v.x, v.y};
+  } else {
+    asm volatile("ld.global.u%2 %0, [%1];"
+                 : "=r"(v.x)
+                 : "l"(pointer), "n"(8 * sizeof(T)));
+    return static_cast<T>(v.x);
+  }
+}
+
+template <typename T>
+__device__ __forceinline__ void WriteGlobal(T* pointer, T v) {
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(pointer),
+                 "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w));
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(pointer), "r"(v.x),
+                 "r"(v.y));
+  } else {
+    asm volatile("st.global.u%2 [%0], %1;" ::"l"(pointer), "r"(uint32_t{v}),
+                 "n"(8 * sizeof(T)));
+  }
 }
 
 __device__ __forceinline__ uint32_t BytePermute(uint32_t low, uint32_t high,

@@ -23,11 +23,16 @@ inline constexpr size_t kMaxArgumentBytes = kPortableArgumentBytes;
 using Native8 = uint32_t __attribute__((ext_vector_type(2)));
 using Native16 = uint32_t __attribute__((ext_vector_type(4)));
 
-// A pointer read from a table of operands would otherwise get flat accesses.
+// Kernels compute addresses as integers, which would otherwise get flat
+// accesses. No named cast changes the address space.
 template <typename T>
-__device__ __forceinline__ auto InGlobalMemory(T* pointer) {
-  using Global = __attribute__((address_space(1))) T;
-  return (Global*)pointer;  // No named cast changes the address space.
+__device__ __forceinline__ T ReadGlobal(const T* pointer) {
+  return *(const __attribute__((address_space(1))) T*)pointer;
+}
+
+template <typename T>
+__device__ __forceinline__ void WriteGlobal(T* pointer, T value) {
+  *(__attribute__((address_space(1))) T*)pointer = value;
 }
 
 // HIP's __byte_perm indexes an array in memory. The instruction does the same

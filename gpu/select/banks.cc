@@ -41,8 +41,8 @@ class BankModel {
       for (int lane = 0; lane < lanes; ++lane) {
         const int thread = (2 * w + 1) * warps / (2 * sampled) * lanes + lane;
         while (members != &last && members[1].first_thread <= thread) ++members;
-        if (Replay(plan, *members, thread, gathers ? pieces : 0, unit, gathers,
-                   w, offsets[active])) {
+        if (Replay(plan, *members, thread, pieces, unit, gathers, w,
+                   offsets[active])) {
           ++active;
         }
       }
@@ -94,11 +94,11 @@ class BankModel {
     const TileWalk& walk = plan.WalkAt(piece.walk);
     const uint32_t n = thread - piece.first_thread;
     if (n >= piece.threads || n >= walk.slots) return false;
-    SlotStep slot[1] = {
-        {pieces + piece.lowest + walk.origin,
+    Slot slot[1] = {
+        {static_cast<uint32_t>(pieces + piece.lowest + walk.origin),
          static_cast<uint32_t>(piece.image + walk.image_origin) << 16, 0}};
     AdvanceSlots(walk, n, 0, slot);
-    const int phase = gathers ? slot[0].global % kChunkBytes : 0;
+    const int phase = gathers ? slot[0].offset % kChunkBytes : 0;
     const int position = static_cast<int>(slot[0].place & 0xFFFF) - phase;
     if (position >= walk.run_bytes) return false;
     for (int i = 0; i < kSampledUnits; ++i) {

@@ -9,6 +9,7 @@
 #include "absl/container/inlined_vector.h"
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/tiles.h"
+#include "restride/gpu/kernel.h"
 #include "restride/gpu/select/batch.h"
 #include "restride/gpu/select/tile_operand.h"
 #include "restride/gpu/select/tile_problem.h"
@@ -44,12 +45,24 @@ class WalkWriter {
     const int64_t slots = SlotsPerRun(alignment);
     SlotAxes axes = RunSelectors();
     int64_t runs = 1;
-    for (const SlotAxis& axis : axes) runs *= axis.extent;
+    int64_t reach = run_.bytes;
+    walk_.irregular = walk_.period != 0;
+    for (const SlotAxis& axis : axes) {
+      runs *= axis.extent;
+      reach +=
+          std::abs(static_cast<int64_t>(axis.step.global)) * (axis.extent - 1);
+      walk_.irregular |= axis.step.global % kChunkBytes != 0;
+    }
+    // Slots reach a little past their run.
+    walk_.far = reach > geometry_.max_narrow_offset - kChunkBytes;
+    walk_.irregular |= walk_.far;
     const int64_t near =
         lanes == 0 || runs == 1 ? slots : std::min<int64_t>(lanes, slots);
-    axes.insert(axes.begin(), {near, {0, kChunkBytes, 0}});
-    axes.push_back({CeilDiv(slots, near),
-                    {0, static_cast<uint32_t>(near * kChunkBytes), 0}});
+    const auto along_run = [](uint32_t bytes) {
+      return SlotStep{bytes, bytes, 0};
+    };
+    axes.insert(axes.begin(), {near, along_run(kChunkBytes)});
+    axes.push_back({CeilDiv(slots, near), along_run(near * kChunkBytes)});
     AppendSlotLevels(axes, records);
     if (!is_whole_) AppendRunLevels(records);
     for (const int a : geometry_.grid) {
@@ -178,8 +191,10 @@ class WalkWriter {
 }  // namespace
 
 TileGeometry::TileGeometry(const TileProblem& problem, const PerAxis& tile,
-                           bool groups_differ, int padding)
+                           bool groups_differ, int padding,
+                           const Limits& limits)
     : unit(problem.unit),
+      max_narrow_offset(limits.max_narrow_index),
       tile(tile),
       image_strides(problem.rank(), 0),
       cut_shifts(problem.rank(), -1) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/kernel.h"
 #include "restride/gpu/select/batch.h"
 #include "restride/gpu/select/tile_operand.h"
 #include "restride/gpu/select/tile_problem.h"
@@ -24,7 +25,7 @@ struct Arrangement {
 struct TileGeometry {
   // `tile` has the widest group along the joined axis.
   TileGeometry(const TileProblem& problem, const PerAxis& tile,
-               bool groups_differ, int padding);
+               bool groups_differ, int padding, const Limits& limits);
 
   // `count` indices along a cut axis, in its field; 0 for any other axis.
   uint32_t InCutField(int axis, int64_t count) const {
@@ -34,6 +35,7 @@ struct TileGeometry {
   }
 
   int unit;
+  int64_t max_narrow_offset;
   PerAxis tile;
   AxisList grid;  // Those with several tiles, but for the joined one.
 

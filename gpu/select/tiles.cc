@@ -30,6 +30,9 @@ namespace {
 constexpr int kWarp = 32;
 constexpr int kWavefront = 64;
 
+// On each multiprocessor.
+constexpr int kBlocksToFill = 8;
+
 // In the order of trying.
 constexpr Arrangement kArrangements[] = {
     {0, 0},  {8, 0},  {16, 0},  {0, 16}, {8, 16}, {16, 64},
@@ -63,7 +66,7 @@ class PlanWriter {
       groups_differ = groups_differ || group.extent != groups_.widest;
     }
     const TileGeometry geometry(problem_, tile_, groups_differ,
-                                arrangement.padding);
+                                arrangement.padding, limits_);
     if (geometry.image_bytes >
         std::min<int64_t>(kMaxImageBytes, limits_.max_shared_bytes)) {
       return 0;
@@ -103,7 +106,7 @@ class PlanWriter {
 
     job.blocks = blocks;
     job.shared_bytes = geometry.image_bytes;
-    job.threads = BlockThreads(whole_walk);
+    job.threads = BlockThreads(whole_walk, blocks);
     WritePieces(geometry, job.threads, pieces, records);
     records.Write(
         0, TilePlan{static_cast<Address>(whole.Lowest()), job.blocks,
@@ -147,14 +150,16 @@ class PlanWriter {
     return threads;
   }
 
-  // Enough to have all of a tile's loads in flight at once.
-  int64_t BlockThreads(const WalkSummary& whole) const {
-    int64_t threads =
-        problem_.gathers ? CeilDiv(whole.slots, tuning_.tile_items) : 0;
+  // Sized for the loads, which are what a block waits for.
+  int64_t BlockThreads(const WalkSummary& whole, int64_t blocks) const {
+    // A small grid needs all the threads that it can get.
+    const bool fills_device = blocks >= kBlocksToFill * limits_.multiprocessors;
+    const int each =
+        tuning_.tile_items * (fills_device ? tuning_.tile_turns : 1);
+    int64_t threads = problem_.gathers ? CeilDiv(whole.slots, each) : 0;
     for (const TileGroups::Group& group : groups_.groups) {
       threads = std::max(
-          threads, problem_.gathers ? group.parts
-                                    : GroupThreads(group, tuning_.tile_items));
+          threads, problem_.gathers ? group.parts : GroupThreads(group, each));
     }
     return RoundUp(std::min<int64_t>(threads, kMaxTileThreads), kWavefront);
   }

@@ -111,20 +111,62 @@ struct Halves {
   bool high;
 };
 
-// Reads a byte at a time. Only the two ends of an operand need it.
-__device__ __forceinline__ Chunk LoadBytes(Address at, ByteRange wanted) {
-  Chunk chunk = {};
-  RESTRIDE_NO_UNROLL
-  for (int first = 0; first < kChunkBytes; first += 4) {
-    uint32_t word = 0;
-    RESTRIDE_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      if (first + i < wanted.begin || first + i >= wanted.end) continue;
-      word |= uint32_t{LoadGlobal<uint8_t>(PointerTo(at + first + i))} << 8 * i;
-    }
-    chunk = {{chunk.word[1], chunk.word[2], chunk.word[3], word}};
+// For a register that will be ignored unless a load fills it. On CUDA this
+// saves the instructions that would clear it.
+__device__ __forceinline__ void LeaveUnset(Chunk& chunk) {
+#ifdef __CUDA_ARCH__
+  asm(""
+      : "=r"(chunk.word[0]), "=r"(chunk.word[1]), "=r"(chunk.word[2]),
+        "=r"(chunk.word[3]));
+#else
+  chunk = {};
+#endif
+}
+
+// Finds the chunks whose aligned loads might leave the hull. It looks at the
+// low 32 bits of an address only, and so errs on the safe side.
+class HullEnds {
+ public:
+  __device__ __forceinline__ explicit HullEnds(Hull hull) {
+    const auto begin = static_cast<uint32_t>(hull.begin);
+    const auto end = static_cast<uint32_t>(hull.end);
+    near_begin_ = begin - (kChunkBytes - 1);
+    begin_width_ = kChunkBytes - 1 + (0 - begin) % kChunkBytes;
+    near_end_ = end - end % kChunkBytes - (kChunkBytes - 1);
+    end_width_ = end % kChunkBytes == 0 ? 0 : end - near_end_;
   }
-  return chunk;
+
+  // For a chunk that has a byte in the hull.
+  __device__ __forceinline__ bool Touch(Address at) const {
+    const auto low = static_cast<uint32_t>(at);
+    return low - near_begin_ < begin_width_ || low - near_end_ < end_width_;
+  }
+
+ private:
+  uint32_t near_begin_;
+  uint32_t begin_width_;
+  uint32_t near_end_;
+  uint32_t end_width_;
+};
+
+// Reads a byte at a time. Only the two ends of an operand need it.
+template <int kCount>
+__device__ __forceinline__ void LoadBytes(const Address (&at)[kCount],
+                                          const ByteRange (&wanted)[kCount],
+                                          Chunk (&chunks)[kCount]) {
+  RESTRIDE_NO_UNROLL
+  for (int i = 0; i < kChunkBytes; ++i) {
+    uint32_t bytes[kCount] = {};
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      if (i < wanted[u].begin || i >= wanted[u].end) continue;
+      bytes[u] = LoadGlobal<uint8_t>(PointerTo(at[u] + i));
+    }
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      chunks[u] = Realign(chunks[u], {{bytes[u], 0, 0, 0}}, 1);
+    }
+  }
 }
 
 // Reads the wanted bytes of the chunks that start at any addresses; the other
@@ -134,65 +176,83 @@ template <int kCount>
 __device__ __forceinline__ void LoadChunks(const Address (&at)[kCount],
                                            const ByteRange (&wanted)[kCount],
                                            Hull hull, Chunk (&chunks)[kCount]) {
-  constexpr Address kAlign = ~Address{kChunkBytes - 1};
-  const Hull inner = {(hull.begin + kChunkBytes - 1) & kAlign,
-                      hull.end & kAlign};
+  const HullEnds ends(hull);
+  bool ragged = false;
   Chunk high[kCount];
-  bool ragged[kCount];
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; ++u) {
-    ragged[u] = at[u] + wanted[u].begin < inner.begin ||
-                at[u] + wanted[u].end > inner.end;
-    const Halves halves(at[u] % kChunkBytes, wanted[u]);
-    chunks[u] = {};
-    high[u] = {};
-    if (halves.low && !ragged[u]) {
-      chunks[u] = LoadGlobal<Chunk>(PointerTo(at[u] & kAlign));
-    }
-    if (halves.high && !ragged[u]) {
-      high[u] = LoadGlobal<Chunk>(PointerTo((at[u] & kAlign) + kChunkBytes));
-    }
+    ragged |= ends.Touch(at[u]);
+    LeaveUnset(chunks[u]);
+    LeaveUnset(high[u]);
   }
+  if (ragged) return LoadBytes(at, wanted, chunks);
+
+  uint32_t shifts = 0;
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; ++u) {
     const uint32_t shift = at[u] % kChunkBytes;
-    if (ragged[u] && !wanted[u].empty()) {
-      chunks[u] = LoadBytes(at[u], wanted[u]);
-    } else if (shift != 0) {
-      chunks[u] = Realign(chunks[u], high[u], shift);
-    }
+    const Halves halves(shift, wanted[u]);
+    const Address low = at[u] & ~Address{kChunkBytes - 1};
+    if (halves.low) chunks[u] = LoadGlobal<Chunk>(PointerTo(low));
+    if (halves.high) high[u] = LoadGlobal<Chunk>(PointerTo(low + kChunkBytes));
+    shifts |= shift;
+  }
+  if (shifts == 0) return;
+  RESTRIDE_UNROLL
+  for (int u = 0; u < kCount; ++u) {
+    chunks[u] = Realign(chunks[u], high[u], at[u] % kChunkBytes);
   }
 }
 
-namespace internal {
-
-// The stores that bring range.begin up to alignment, narrowest first, and then
-// those that finish the range, widest first.
-template <int kBytes>
-__device__ __forceinline__ void StoreStairs(Address aligned, const Chunk& chunk,
-                                            ByteRange& range) {
-  const auto store = [&] {
-    if (range.begin + kBytes > range.end) return;
-    StoreGlobal(PointerTo(aligned + range.begin),
-                Extract<kBytes>(chunk, range.begin));
-    range.begin += kBytes;
-  };
-  if (range.begin & kBytes) store();
-  if constexpr (kBytes < 8) StoreStairs<2 * kBytes>(aligned, chunk, range);
-  store();
+// Writes the bytes of a range that lie in words that it covers only in part.
+template <int kUnit>
+__device__ __forceinline__ void StoreOddBytes(Address aligned,
+                                              const Chunk& chunk,
+                                              ByteRange range) {
+  const auto [begin, end] = range;
+  const int head = begin & ~3;
+  const int tail = end & ~3;
+  const uint32_t first = Extract<4>(chunk, head);
+  const uint32_t last = Extract<4>(chunk, tail);
+  if (kUnit == 1 && begin & 1) {
+    StoreGlobal(PointerTo(aligned | begin),
+                static_cast<uint8_t>(first >> (begin & 3) * 8));
+  }
+  if ((begin + 1) & 2 && head + 4 <= end) {
+    StoreGlobal(PointerTo((aligned | head) + 2),
+                static_cast<uint16_t>(first >> 16));
+  }
+  if (end & 2 && tail >= begin) {
+    StoreGlobal(PointerTo(aligned | tail), static_cast<uint16_t>(last));
+  }
+  if (kUnit == 1 && end & 1) {
+    StoreGlobal(PointerTo(aligned | (end - 1)),
+                static_cast<uint8_t>(last >> (end & 2) * 8));
+  }
 }
-
-}  // namespace internal
 
 // Writes part or all of a chunk at an aligned address, with the fewest stores
 // that touch nothing else. The range's ends are multiples of kUnit.
 template <int kUnit = 1>
 __device__ __forceinline__ void StoreChunk(Address aligned, const Chunk& chunk,
                                            ByteRange range) {
-  if (range.full()) {
-    StoreGlobal(PointerTo(aligned), chunk);
-  } else if (!range.empty()) {
-    internal::StoreStairs<kUnit>(aligned, chunk, range);
+  if (range.full()) return StoreGlobal(PointerTo(aligned), chunk);
+  if (range.empty()) return;
+  // A bit for each word that the range covers.
+  const uint32_t words =
+      ~(~0U << (range.end >> 2)) & ~0U << ((range.begin + 3) >> 2);
+  RESTRIDE_UNROLL
+  for (int w = 0; w < 4; w += 2) {
+    const Address at = aligned + 4 * w;
+    const uint32_t pair = words & 3U << w;
+    if (pair == 3U << w) StoreGlobal(PointerTo(at), Extract<8>(chunk, 4 * w));
+    if constexpr (kUnit < 8) {
+      if (pair == 1U << w) StoreGlobal(PointerTo(at), chunk.word[w]);
+      if (pair == 2U << w) StoreGlobal(PointerTo(at + 4), chunk.word[w + 1]);
+    }
+  }
+  if (kUnit < 4 && ((range.begin | range.end) & 3) != 0) {
+    StoreOddBytes<kUnit>(aligned, chunk, range);
   }
 }
 

@@ -20,10 +20,15 @@ class Image {
   __device__ __forceinline__ explicit Image(const TilePlan& plan)
       : swizzle_(plan.swizzle), last_unit_(plan.image_bytes - kUnit) {}
 
-  // `offset` is a multiple of 16.
+  // In these two, `offset` is a multiple of 16.
   __device__ __forceinline__ void Write(uint32_t offset, Chunk chunk) const {
     const uint32_t at = swizzle_.Apply(offset);
     StoreShared(SharedMemory() + (at & ~15U), SwapWords(chunk, at));
+  }
+
+  __device__ __forceinline__ Chunk ReadAligned(uint32_t offset) const {
+    const uint32_t at = swizzle_.Apply(offset);
+    return SwapWords(LoadShared<Chunk>(SharedMemory() + (at & ~15U)), at);
   }
 
   // The wanted bytes of the chunk at any offset.
@@ -38,29 +43,31 @@ class Image {
     return Realign(low, high, shift);
   }
 
-  // An offset outside the image yields an arbitrary unit.
+  // Unless kAllValid, an offset outside the image yields an arbitrary unit.
+  template <bool kAllValid>
   __device__ __forceinline__ Chunk
   Gather(const uint32_t (&offsets)[kUnits]) const {
     Unit<kUnit> units[kUnits];
     RESTRIDE_UNROLL
     for (int i = 0; i < kUnits; ++i) {
-      const uint32_t offset =
-          offsets[i] < last_unit_ ? +offsets[i] : +last_unit_;
+      uint32_t offset = offsets[i];
+      if (!kAllValid && offset > last_unit_) offset = last_unit_;
       units[i] =
           LoadShared<Unit<kUnit>>(SharedMemory() + swizzle_.Apply(offset));
     }
     return Pack<kUnit>(units);
   }
 
-  // Writes unit i of a chunk if bit i of `units` is set.
-  __device__ __forceinline__ void Scatter(const uint32_t (&offsets)[kUnits],
-                                          const Chunk& chunk,
+  // Writes units `first` and on of a chunk, each if its bit of `units` is set.
+  template <int kCount>
+  __device__ __forceinline__ void Scatter(const uint32_t (&offsets)[kCount],
+                                          const Chunk& chunk, int first,
                                           uint32_t units) const {
     RESTRIDE_UNROLL
-    for (int i = 0; i < kUnits; ++i) {
-      if ((units >> i & 1) == 0) continue;
+    for (int i = 0; i < kCount; ++i) {
+      if ((units >> (first + i) & 1) == 0) continue;
       StoreShared(SharedMemory() + swizzle_.Apply(offsets[i]),
-                  Extract<kUnit>(chunk, i * kUnit));
+                  Extract<kUnit>(chunk, (first + i) * kUnit));
     }
   }
 
@@ -81,11 +88,6 @@ class Image {
       }
     }
     return chunk;
-  }
-
-  __device__ __forceinline__ Chunk ReadAligned(uint32_t offset) const {
-    const uint32_t at = swizzle_.Apply(offset);
-    return SwapWords(LoadShared<Chunk>(SharedMemory() + (at & ~15U)), at);
   }
 
   Swizzle swizzle_;

@@ -14,20 +14,25 @@
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 
-// One chunk of an operand's run.
+// One chunk of an operand's run. Where all of an operand's chunks in a tile are
+// aligned and full, as is usual, they are *plain* and take a shorter path.
+template <bool kIsPlain>
 struct TileChunk {
+  static constexpr bool kPlain = kIsPlain;
+
+  // The number in its run of the first unit. It wraps if negative.
+  template <int kUnit>
+  __device__ __forceinline__ uint32_t FirstUnit() const {
+    constexpr int kShift = kUnit == 8 ? 3 : kUnit / 2;
+    return position >> kShift;
+  }
+
   Address at;
   uint32_t run;     // The offset of the run's start in the image.
   int position;     // In the run; negative where a destination's is misaligned.
   ByteRange range;  // Its bytes that belong to the run.
+  bool exists;      // Whether there are any.
 };
-
-// The number in its run of a chunk's first unit. It wraps if negative.
-template <int kUnit>
-__device__ __forceinline__ uint32_t UnitNumber(const TileChunk& chunk) {
-  constexpr int kShift = kUnit == 8 ? 3 : kUnit / 2;
-  return chunk.position >> kShift;
-}
 
 // One thread's part in an operand's walk across one tile.
 class TileCursor {
@@ -38,13 +43,14 @@ class TileCursor {
                                         Address lowest, Address offset,
                                         uint32_t image, uint32_t lack,
                                         uint32_t thread, uint32_t threads)
-      : plan_(plan),
-        walk_(plan.WalkAt(walk)),
+      : walk_(plan.WalkAt(walk)),
         lowest_(lowest),
-        origin_{lowest + offset + walk_.origin,
-                (image + walk_.image_origin) << 16, plan.cut_bias + lack},
+        start_(lowest + offset + walk_.origin),
+        origin_{0, (image + walk_.image_origin) << 16, plan.cut_bias + lack},
+        guards_(plan.cut_guards),
         thread_(thread),
-        threads_(threads) {
+        threads_(threads),
+        slots_(thread < threads ? walk_.slots : 0) {
     const int lost =
         static_cast<int>(lack >> walk_.cut_shift & walk_.cut_mask) *
         walk_.cut_bytes;
@@ -58,41 +64,87 @@ class TileCursor {
   // multiple of 16 in its run, and calls use(TileChunk, Chunk) on them.
   template <int kCount, typename Use>
   __device__ __forceinline__ void Load(Use use) const {
-    if (thread_ >= threads_) return;
-    RESTRIDE_NO_UNROLL
-    for (uint32_t n = thread_; n < walk_.slots; n += kCount * threads_) {
-      TileChunk chunks[kCount];
-      Locate</*kAlignsToMemory=*/false>(n, chunks);
-      Address at[kCount];
-      ByteRange wanted[kCount];
-      RESTRIDE_UNROLL
-      for (int u = 0; u < kCount; ++u) {
-        at[u] = chunks[u].at;
-        wanted[u] = chunks[u].range;
-      }
-      Chunk values[kCount];
-      LoadChunks(at, wanted, {lowest_, lowest_ + walk_.span}, values);
-      RESTRIDE_UNROLL
-      for (int u = 0; u < kCount; ++u) {
-        if (!wanted[u].empty()) use(chunks[u], values[u]);
-      }
+    if (IsPlain()) {
+      LoadAll<kCount, true>(use);
+    } else {
+      LoadAll<kCount, false>(use);
     }
   }
 
   // Writes the thread's aligned chunks of a destination with make(TileChunk).
-  template <int kCount, int kUnit, typename Make>
+  template <int kUnit, typename Make>
   __device__ __forceinline__ void Store(Make make) const {
-    if (thread_ >= threads_) return;
+    if (IsPlain()) {
+      StoreAll<4, kUnit, true>(make);
+    } else {
+      StoreAll<2, kUnit, false>(make);
+    }
+  }
+
+  // A bit for each unit of the chunk that is an element's, not a gap's.
+  template <int kUnit, bool kPlain>
+  __device__ __forceinline__ uint32_t
+  UnitsOf(const TileChunk<kPlain>& chunk) const {
+    if (kPlain) return UINT32_MAX;
+    const auto below = [](uint32_t bytes) { return (1U << bytes / kUnit) - 1; };
+    const uint32_t in_run = below(chunk.range.end) - below(chunk.range.begin);
+    const uint32_t period = walk_.period;
+    if (period == 0) return in_run;
+    // Whole periods are added to keep it from being negative.
+    const uint32_t first =
+        chunk.template FirstUnit<kUnit>() + period * kChunkBytes;
+    return in_run &
+           walk_.kept >> (first - walk_.periods.Quotient(first) * period);
+  }
+
+ private:
+  __device__ __forceinline__ bool IsPlain() const {
+    const uint32_t bits = static_cast<uint32_t>(start_) | begin_ | end_;
+    return bits % kChunkBytes == 0 && !walk_.irregular;
+  }
+
+  template <int kCount, bool kPlain, typename Use>
+  __device__ __forceinline__ void LoadAll(Use use) const {
     RESTRIDE_NO_UNROLL
-    for (uint32_t n = thread_; n < walk_.slots; n += kCount * threads_) {
-      TileChunk chunks[kCount];
-      Locate</*kAlignsToMemory=*/true>(n, chunks);
+    for (uint32_t n = thread_; n < slots_; n += kCount * threads_) {
+      TileChunk<kPlain> chunks[kCount];
+      Locate</*kAlignsToMemory=*/false>(n, chunks);
+      Chunk values[kCount];
+      if constexpr (kPlain) {
+        RESTRIDE_UNROLL
+        for (int u = 0; u < kCount; ++u) {
+          LeaveUnset(values[u]);
+          if (!chunks[u].exists) continue;
+          values[u] = LoadGlobal<Chunk>(PointerTo(chunks[u].at));
+        }
+      } else {
+        Address at[kCount];
+        ByteRange wanted[kCount];
+        RESTRIDE_UNROLL
+        for (int u = 0; u < kCount; ++u) {
+          at[u] = chunks[u].at;
+          wanted[u] = chunks[u].range;
+        }
+        LoadChunks(at, wanted, {lowest_, lowest_ + walk_.span}, values);
+      }
       RESTRIDE_UNROLL
       for (int u = 0; u < kCount; ++u) {
-        const TileChunk& chunk = chunks[u];
-        if (chunk.range.empty()) continue;
+        if (chunks[u].exists) use(chunks[u], values[u]);
+      }
+    }
+  }
+
+  template <int kCount, int kUnit, bool kPlain, typename Make>
+  __device__ __forceinline__ void StoreAll(Make make) const {
+    RESTRIDE_NO_UNROLL
+    for (uint32_t n = thread_; n < slots_; n += kCount * threads_) {
+      TileChunk<kPlain> chunks[kCount];
+      Locate</*kAlignsToMemory=*/!kPlain>(n, chunks);
+      RESTRIDE_UNROLL
+      for (const TileChunk<kPlain>& chunk : chunks) {
+        if (!chunk.exists) continue;
         const Chunk value = make(chunk);
-        if (walk_.period == 0) {
+        if (kPlain || walk_.period == 0) {
           StoreChunk<kUnit>(chunk.at, value, chunk.range);
         } else {
           StoreUnits<kUnit>(chunk.at, value, UnitsOf<kUnit>(chunk));
@@ -101,90 +153,115 @@ class TileCursor {
     }
   }
 
-  // A bit for each unit of the chunk that is an element's, not a gap's.
-  template <int kUnit>
-  __device__ __forceinline__ uint32_t UnitsOf(const TileChunk& chunk) const {
-    const uint32_t in_run =
-        (1U << static_cast<uint32_t>(chunk.range.end) / kUnit) -
-        (1U << static_cast<uint32_t>(chunk.range.begin) / kUnit);
-    const uint32_t period = walk_.period;
-    if (period == 0) return in_run;
-    // Whole periods are added to keep it from being negative.
-    const uint32_t first = UnitNumber<kUnit>(chunk) + period * kChunkBytes;
-    return in_run &
-           walk_.kept >> (first - walk_.periods.Quotient(first) * period);
-  }
-
- private:
-  template <bool kAlignsToMemory, int kCount>
-  __device__ __forceinline__ void Locate(uint32_t first,
-                                         TileChunk (&chunks)[kCount]) const {
-    SlotStep slots[kCount];
+  template <bool kAlignsToMemory, bool kPlain, int kCount>
+  __device__ __forceinline__ void Locate(
+      uint32_t first, TileChunk<kPlain> (&chunks)[kCount]) const {
+    Slot slots[kCount];
+    Address at[kCount];
     RESTRIDE_UNROLL
     for (int u = 0; u < kCount; ++u) slots[u] = origin_;
     AdvanceSlots(walk_, first, threads_, slots);
     RESTRIDE_UNROLL
     for (int u = 0; u < kCount; ++u) {
-      const SlotStep& slot = slots[u];
-      const bool exists = first + u * threads_ < walk_.slots &&
-                          (slot.cuts & plan_.cut_guards) == 0;
+      at[u] = start_ + static_cast<int32_t>(slots[u].offset);
+    }
+    if (!kPlain && walk_.far) {
+      RESTRIDE_UNROLL
+      for (int u = 0; u < kCount; ++u) at[u] = start_;
+      ForEachStep<kCount>(walk_, first, threads_,
+                          [&](int u, const SlotStep& step, uint32_t count) {
+                            at[u] += step.global * count;
+                          });
+    }
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      const Slot& slot = slots[u];
+      bool exists =
+          (first + u * threads_ < slots_) & ((slot.cuts & guards_) == 0);
       int position = slot.place & 0xFFFF;
-      if constexpr (kAlignsToMemory) position -= slot.global % kChunkBytes;
-      const int begin = begin_ - position;
-      const int end = exists ? end_ - position : 0;
-      chunks[u] = {
-          slot.global + position,
-          slot.place >> 16,
-          position,
-          {begin > 0 ? begin : 0, end < kChunkBytes ? end : kChunkBytes}};
+      if constexpr (kAlignsToMemory) {
+        position -= at[u] % kChunkBytes;
+        at[u] &= ~Address{kChunkBytes - 1};
+      }
+      ByteRange range = {0, kChunkBytes};
+      if constexpr (kPlain) {
+        exists &= static_cast<uint32_t>(position - begin_) <
+                  static_cast<uint32_t>(end_ - begin_);
+      } else {
+        const int begin = begin_ - position;
+        const int end = exists ? end_ - position : 0;
+        range = {begin > 0 ? begin : 0, end < kChunkBytes ? end : kChunkBytes};
+        exists = !range.empty();
+      }
+      chunks[u] = {at[u], slot.place >> 16, position, range, exists};
     }
   }
 
-  const TilePlan& plan_;
   const TileWalk& walk_;
   Address lowest_;
-  SlotStep origin_;
+  Address start_;  // Of slot 0.
+  Slot origin_;
+  uint32_t guards_;
   uint32_t thread_;
   uint32_t threads_;
+  uint32_t slots_;
   int begin_;  // The positions that this tile's runs have.
   int end_;
 };
 
-// A thread has a share of the whole, and a share of at most one piece.
-struct TileCursors {
-  TileCursor whole;
-  TileCursor piece;
-};
-
-// `whole` and `pieces` are the job's two addresses.
-__device__ __forceinline__ TileCursors EnterTile(const TilePlan& plan,
-                                                 uint32_t block, Address whole,
-                                                 Address pieces) {
-  const TileGroup group = plan.groups()[plan.group_count.TakeDigit(block)];
-  const TilePiece* members = plan.pieces() + group.first_piece;
-  const TilePiece piece =
-      members[LastAtMost(group.pieces, threadIdx.x,
-                         [&](uint32_t i) { return members[i].first_thread; })];
-
-  const Address* whole_steps = plan.WalkAt(plan.whole_walk).grid_steps();
-  const Address* piece_steps = plan.WalkAt(piece.walk).grid_steps();
-  Address in_whole = group.offset;
-  Address in_piece = 0;
-  uint32_t lack = group.lack;
-  RESTRIDE_NO_UNROLL
-  for (uint32_t k = 0; k < plan.grid_rank; ++k) {
-    const GridAxis axis = plan.grid()[k];
-    const uint32_t index = axis.tiles.TakeDigit(block);
-    in_whole += whole_steps[k] * index;
-    in_piece += piece_steps[k] * index;
-    if (index + 1 == axis.tiles.value) lack += axis.lack;
+// A block's tile. A thread has a share of the whole, and of at most one piece.
+class Tile {
+ public:
+  __device__ __forceinline__ Tile(const TilePlan& plan, uint32_t block)
+      : plan_(plan) {
+    const TileGroup group = plan.groups()[plan.group_count.TakeDigit(block)];
+    const TilePiece* members = plan.pieces() + group.first_piece;
+    piece_ = members + LastAtMost(group.pieces, threadIdx.x, [&](uint32_t i) {
+               return members[i].first_thread;
+             });
+    const Address* whole_steps = plan.WalkAt(plan.whole_walk).grid_steps();
+    const Address* piece_steps = plan.WalkAt(piece_->walk).grid_steps();
+    in_whole_ = group.offset;
+    lack_ = group.lack;
+    RESTRIDE_NO_UNROLL
+    for (uint32_t k = 0; k < plan.grid_rank; ++k) {
+      const GridAxis axis = plan.grid()[k];
+      const uint32_t index = axis.tiles.TakeDigit(block);
+      in_whole_ += whole_steps[k] * index;
+      in_piece_ += piece_steps[k] * index;
+      if (index + 1 == axis.tiles.value) lack_ += axis.lack;
+    }
   }
-  return {
-      TileCursor(plan, plan.whole_walk, whole + plan.whole_lowest, in_whole, 0,
-                 lack, threadIdx.x, blockDim.x),
-      TileCursor(plan, piece.walk, pieces + piece.lowest, in_piece, piece.image,
-                 lack, threadIdx.x - piece.first_thread, piece.threads)};
-}
+
+  // Each takes the job's address for that side.
+  __device__ __forceinline__ TileCursor Whole(Address address) const {
+    return {plan_,
+            plan_.whole_walk,
+            address + plan_.whole_lowest,
+            in_whole_,
+            0,
+            lack_,
+            threadIdx.x,
+            blockDim.x};
+  }
+  __device__ __forceinline__ TileCursor Piece(Address address) const {
+    return {plan_,
+            piece_->walk,
+            address + piece_->lowest,
+            in_piece_,
+            piece_->image,
+            lack_,
+            threadIdx.x - piece_->first_thread,
+            piece_->threads};
+  }
+
+ private:
+  const TilePlan& plan_;
+  const TilePiece* piece_;
+  Address in_whole_;
+  Address in_piece_ = 0;
+  uint32_t lack_;
+};
 
 }  // namespace restride::gpu::RESTRIDE_VENDOR
 
