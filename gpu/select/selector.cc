@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/node_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "restride/gpu/args/arithmetic.h"
@@ -46,7 +46,7 @@ constexpr char kSmallCall[] = "it is too small to plan a tile for";
 
 // Plans of copies, by everything that they depend on.
 struct Selector::TileCache {
-  absl::node_hash_map<std::vector<int64_t>, TileJob> jobs;
+  std::map<std::vector<int64_t>, TileJob> jobs;
   std::vector<int64_t> key;
 };
 

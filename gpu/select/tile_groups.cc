@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <tuple>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/tiles.h"
@@ -26,8 +26,7 @@ int64_t EqualShare(int64_t extent, int64_t most) {
 std::optional<TileGroups> GroupPieces(const TileProblem& problem, int64_t width,
                                       size_t most_parts) {
   TileGroups result;
-  absl::flat_hash_map<std::tuple<int64_t, int, absl::Span<const int64_t>>, int>
-      known;
+  std::map<std::tuple<int64_t, int, absl::Span<const int64_t>>, int> known;
   const auto layout_of = [&](size_t piece, int64_t extent, Address data) {
     // Only a destination's walk depends on its alignment.
     const int alignment = problem.gathers ? AlignmentOf(data) : kChunkBytes;
