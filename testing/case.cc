@@ -60,6 +60,12 @@ int Case::Add(DType dtype, const Layout& layout) {
                 spare);
 }
 
+int Case::AddAligned(DType dtype, const Layout& layout) {
+  buffers_.emplace_back();
+  return Append(buffers_.size() - 1, /*skip=*/0, dtype, layout,
+                /*spare_elements=*/0);
+}
+
 int Case::AddViewOf(int operand, const Layout& layout,
                     std::optional<DType> dtype) {
   Placed placed = operands_[operand];

@@ -40,6 +40,8 @@ class Case {
   int Add(DType dtype, const Shape& shape, Access access) {
     return Add(dtype, DrawLayout(random_, shape, access));
   }
+  // The same, but always at the start of its allocation.
+  int AddAligned(DType dtype, const Layout& layout);
   // Another view of the storage of `operand`, starting from its layout.
   int AddViewOf(int operand, const Layout& layout,
                 std::optional<DType> dtype = std::nullopt);

@@ -180,5 +180,24 @@ TEST_P(DifferentialTest, Unstack) {
       [](Case& c) { DrawJoinOrSplit(c, /*splits=*/true, /*stacked=*/true); });
 }
 
+// So many need the largest kernel arguments of a GPU, which few draws reach.
+TEST_P(DifferentialTest, HundredsOfNarrowPiecesOfEachWidth) {
+  constexpr int64_t kPieces = 400;
+  constexpr int64_t kRows = 40;
+  for (const DType dtype :
+       {DType::kU8, DType::kF16, DType::kF32, DType::kF64}) {
+    Case c(/*seed=*/SizeOf(dtype), /*bytes=*/0);
+    // Without Add's odd offsets, which would have it all move as bytes.
+    c.AddAligned(dtype, *Layout::RowMajor({kRows, 2 * kPieces}));
+    for (int64_t i = 0; i < kPieces; ++i) {
+      c.AddAligned(dtype, *Layout::RowMajor({kRows, 1 + i % 2 * 2}));
+    }
+    for (const auto call : {CallJoin, CallSplit}) {
+      call(c, /*stacked=*/false, /*axis=*/1, kPieces);
+      Check(c);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace restride::test
