@@ -3,9 +3,7 @@
 #ifndef RESTRIDE_TESTING_TRAFFIC_BANKS_H_
 #define RESTRIDE_TESTING_TRAFFIC_BANKS_H_
 
-#include <cstddef>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include "restride/testing/emulator/observer.h"
@@ -20,25 +18,33 @@ namespace restride::traffic {
 // of 8 or 8 of 16, and is repeated for each further word asked of one bank.
 class BankCounter {
  public:
-  // Between two barriers, all of a thread's accesses must come together.
+  // Between two barriers, threads must come one after another, in order.
   void Add(const gpu::on_emulator::Access& access);
 
   // The passes of the accesses added since the last call.
   int64_t TakePasses();
 
  private:
-  struct Instruction {
-    gpu::on_emulator::Access first;
-    uint32_t thread;  // The latest to come here,
-    uint32_t visits;  // and how often it has.
+  // What the latest group of threads that share a pass has asked for.
+  struct Request {
+    uint32_t group = UINT32_MAX;
+    uint8_t passes = 0;
+    uint8_t count = 0;
+    uint8_t words_of_bank[32] = {};
+    uint32_t words[32];
   };
 
-  Instruction& Find(const gpu::on_emulator::Access& access);
+  struct Line {
+    gpu::on_emulator::Access first;
+    uint32_t thread;                // The latest to come here,
+    uint32_t visits;                // and how often it has.
+    std::vector<Request> requests;  // By visit.
+  };
 
-  std::vector<Instruction> instructions_;
-  // From the top bit down: the instruction, the visit, the group of threads and
-  // the bank. Then the word.
-  std::vector<std::pair<uint64_t, uintptr_t>> requests_;
+  Line& Find(const gpu::on_emulator::Access& access);
+
+  std::vector<Line> lines_;
+  int64_t passes_ = 0;
 };
 
 }  // namespace restride::traffic
