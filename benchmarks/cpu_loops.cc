@@ -9,7 +9,7 @@
 #include "restride/benchmarks/touched.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE __BASE_FILE__
+#define HWY_TARGET_INCLUDE "benchmarks/cpu_loops.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 // Highway needs this order.
 #include "hwy/cache_control.h"

@@ -48,8 +48,7 @@ TEST_P(WorkloadsTest, GeneratedWorkloadsAreRight) {
   ExpectRight(Reduced("generated.json", 128 << 10));
 }
 
-INSTANTIATE_TEST_SUITE_P(Reduced, WorkloadsTest,
-                         ::testing::Values("cpu"),
+INSTANTIATE_TEST_SUITE_P(Reduced, WorkloadsTest, ::testing::Values("cpu"),
                          [](const auto& info) { return info.param; });
 
 TEST(StreamLines, CopiesEveryLineAndNoMore) {

@@ -10,7 +10,7 @@
 #include "restride/kernels/numeric/arithmetic.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE __BASE_FILE__
+#define HWY_TARGET_INCLUDE "cpu/arithmetic.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
 #include "restride/cpu/elements-inl.h"

@@ -9,7 +9,7 @@
 #include "restride/cpu/loops.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE __BASE_FILE__
+#define HWY_TARGET_INCLUDE "cpu/runs.cc"
 #include "hwy/foreach_target.h"  // Before highway.h.
 #include "hwy/highway.h"
 

@@ -4,4 +4,8 @@
 # SSE2 unless the consumer's flags raise it. Each further target costs build time and gains nothing.
 SIMD_COPTS = [
     "-DHWY_DISABLED_TARGETS='(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3|HWY_SSE4|HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'",
+    # Highway's ChosenTarget::GetIndex depends on that list, and is not inlined without
+    # optimisation. Under its own name, the linker could give us the copy from the consumer's
+    # code, which picks targets that our tables lack.
+    "-DGetIndex=GetIndexForRestride",
 ]
