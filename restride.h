@@ -6,11 +6,16 @@
 
 // IWYU pragma: begin_exports
 #include "restride/cpu/backend.h"
+#include "restride/kernels/allocating.h"
 #include "restride/kernels/arithmetic.h"
+#include "restride/kernels/arrange.h"
 #include "restride/kernels/backend.h"
 #include "restride/kernels/copy.h"
 #include "restride/kernels/indexing.h"
 #include "restride/kernels/join.h"
+#include "restride/kernels/scalar.h"
+#include "restride/kernels/tensor.h"
+#include "restride/kernels/transfer.h"
 #include "restride/kernels/view.h"
 #include "restride/shape/broadcast.h"
 #include "restride/shape/dtype.h"
