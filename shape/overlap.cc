@@ -7,32 +7,31 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <optional>
 #include <utility>
-#include <vector>
 
+#include "absl/container/fixed_array.h"
+#include "absl/container/inlined_vector.h"
 #include "restride/shape/footprint.h"
 
 namespace restride {
 namespace {
 
 using internal::Footprint;
+using Term = Footprint::Term;
 
 // The steps of search that one question may take: a few milliseconds, and a few
 // microseconds more for each region.
 constexpr int64_t kWork = int64_t{1} << 18;
 constexpr int64_t kWorkPerRegion = 256;
 
-// A region, and its footprint after any folding.
+// A region's footprint after any folding. There may be a million, so the terms
+// of a whole group share one list.
 struct Member {
+  uint64_t begin;
+  uint64_t end;
   const Region* region;
-  Footprint folded;
-  uint64_t begin = 0;
-  uint64_t end = 0;
-
-  void Measure() {
-    begin = folded.begin;
-    end = begin + folded.Reach() + 1;
-  }
+  absl::Span<Term> terms;
 };
 
 Footprint FootprintOf(const Region& region) {
@@ -64,45 +63,66 @@ Conflict CheckGroups(absl::Span<Item> items, Check check) {
   return {};
 }
 
-// The same addresses, less `origin`, modulo `period`. They may pass the period.
-Footprint Fold(const Footprint& footprint, uint64_t origin, uint64_t period) {
-  Footprint folded;
-  folded.begin = (footprint.begin - origin) % period;
-  folded.run = footprint.run;
-  for (const Footprint::Term& term : footprint.terms) {
-    if (term.step % period != 0) folded.terms.push_back(term);
-  }
-  return folded;
-}
+// Takes the addresses of a member, less `origin`, modulo `period`. They may
+// pass the period. A term that is a multiple of the period vanishes.
+struct Folding {
+  uint64_t origin;
+  uint64_t period;
 
-// A period, as long as possible, within which every member of a sorted group
-// fits once it is folded. Zero if there is none.
-uint64_t FindPeriod(absl::Span<const Member> group) {
-  uint64_t period = 0;
-  for (const Member& member : group) {
-    if (member.folded.terms.empty()) continue;
-    period = std::max(period, member.folded.terms.front().step);
+  bool Keeps(const Term& term) const { return term.step % period != 0; }
+
+  // The folded span, with the terms as they were.
+  Member Span(Member member) const {
+    uint64_t length = member.end - member.begin;
+    for (const Term& term : member.terms) {
+      if (!Keeps(term)) length -= term.step * term.last;
+    }
+    member.begin = (member.begin - origin) % period;
+    member.end = member.begin + length;
+    return member;
   }
+
+  void Apply(Member& member) const {
+    member = Span(member);
+    const Term* end =
+        std::remove_if(member.terms.begin(), member.terms.end(),
+                       [&](const Term& term) { return !Keeps(term); });
+    member.terms = member.terms.first(end - member.terms.begin());
+  }
+};
+
+// The folding, of as long a period as possible, within which every member of a
+// sorted group fits.
+std::optional<Folding> FindFolding(absl::Span<const Member> group) {
+  Folding folding = {group[0].begin, 0};
+  for (const Member& member : group) {
+    if (member.terms.empty()) continue;
+    folding.period = std::max(folding.period, member.terms.front().step);
+  }
+  if (folding.period == 0) return std::nullopt;
   // Each restart at least halves the period.
-  for (size_t i = 0; period != 0 && i < group.size();) {
-    const Footprint folded = Fold(group[i++].folded, group[0].begin, period);
-    if (folded.begin + folded.Reach() < period) continue;
-    if (folded.terms.empty()) return 0;
-    period = std::gcd(period, folded.terms.front().step);
+  for (size_t i = 0; i < group.size();) {
+    const Member& member = group[i++];
+    if (folding.Span(member).end <= folding.period) continue;
+    const Term* kept =
+        std::find_if(member.terms.begin(), member.terms.end(),
+                     [&](const Term& term) { return folding.Keeps(term); });
+    if (kept == member.terms.end()) return std::nullopt;
+    folding.period = std::gcd(folding.period, kept->step);
     i = 0;
   }
-  return period;
+  return folding;
 }
 
 // Searches each pair of a sorted group whose spans meet, and of which one is
 // written. Folding can make regions meet, so the search takes them unfolded.
 Conflict CheckPairs(absl::Span<const Member> group, int64_t& work) {
-  std::vector<const Member*> open_written;
-  std::vector<const Member*> open_read;
+  using Members = absl::InlinedVector<const Member*, 4>;
+  Members open_written;
+  Members open_read;
   Conflict conflict;
   // Checks `member` against the earlier ones that it has not yet passed.
-  const auto check = [&](const Member& member,
-                         std::vector<const Member*>& open) {
+  const auto check = [&](const Member& member, Members& open) {
     open.erase(std::remove_if(open.begin(), open.end(),
                               [&](auto* m) { return m->end <= member.begin; }),
                open.end());
@@ -133,18 +153,29 @@ Conflict CheckGroup(absl::Span<Member> group, int folds, int64_t& work) {
                     [](const Member& m) { return m.region->written; });
   if (written == 0) return {};
   // With one written region there are few pairs anyway.
-  const uint64_t period =
-      written > 1 && folds < kMaxRank ? FindPeriod(group) : 0;
-  if (period == 0) return CheckPairs(group, work);
-
-  const uint64_t origin = group[0].begin;
-  for (Member& member : group) {
-    member.folded = Fold(member.folded, origin, period);
-    member.Measure();
-  }
+  const std::optional<Folding> folding =
+      written > 1 && folds < kMaxRank ? FindFolding(group) : std::nullopt;
+  if (!folding) return CheckPairs(group, work);
+  for (Member& member : group) folding->Apply(member);
   return CheckGroups(group, [&](absl::Span<Member> part) {
     return CheckGroup(part, folds + 1, work);
   });
+}
+
+Conflict CheckInterleaved(absl::Span<const Region> group, int64_t& work) {
+  size_t most_terms = 0;
+  for (const Region& region : group) most_terms += region.layout->rank();
+  absl::FixedArray<Term, 16> terms(most_terms);
+  Term* next = terms.data();
+  absl::InlinedVector<Member, 4> members;
+  members.reserve(group.size());
+  for (const Region& region : group) {
+    const Footprint footprint = FootprintOf(region);
+    members.push_back(
+        {region.begin, region.end, &region, {next, footprint.terms.size()}});
+    next = std::copy(footprint.terms.begin(), footprint.terms.end(), next);
+  }
+  return CheckGroup(absl::MakeSpan(members), /*folds=*/0, work);
 }
 
 // Whether each axis steps over all the later ones, as in any slice of a
@@ -192,13 +223,7 @@ Conflict FindConflict(absl::Span<Region> regions) {
                      [](const Region& region) { return region.written; })) {
       return {};
     }
-    std::vector<Member> members;
-    members.reserve(group.size());
-    for (const Region& region : group) {
-      members.push_back(
-          {&region, FootprintOf(region), region.begin, region.end});
-    }
-    return CheckGroup(absl::MakeSpan(members), /*folds=*/0, work);
+    return CheckInterleaved(group, work);
   });
 }
 

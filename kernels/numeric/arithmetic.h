@@ -1,6 +1,6 @@
 // What the binary ops do to one pair of elements, for host and device code
-// alike. No expression here multiplies floats and then adds, so a compiler has nothing
-// to fuse, and every back end rounds at the same places.
+// alike. No expression here multiplies floats and then adds, so a compiler has
+// nothing to fuse, and every back end rounds at the same places.
 
 #ifndef RESTRIDE_KERNELS_NUMERIC_ARITHMETIC_H_
 #define RESTRIDE_KERNELS_NUMERIC_ARITHMETIC_H_
@@ -113,7 +113,8 @@ RESTRIDE_HOST_DEVICE Word UnsignedQuotient(Word a, Word b) {
     // too high. The first is low by under 2^15, and the second by at most 1.
     const double inverse = (1 - 0x1p-50) / static_cast<double>(b);
     auto quotient = static_cast<Word>(static_cast<double>(a) * inverse);
-    quotient += static_cast<Word>(static_cast<double>(a - quotient * b) * inverse);
+    quotient +=
+        static_cast<Word>(static_cast<double>(a - quotient * b) * inverse);
     return a - quotient * b >= b ? quotient + 1 : quotient;
   }
 }
