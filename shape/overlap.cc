@@ -162,6 +162,15 @@ Conflict CheckGroup(absl::Span<Member> group, int folds, int64_t& work) {
   });
 }
 
+// Sorting leaves the layouts in no order, and 100,000 of them outgrow the
+// cache.
+constexpr size_t kPrefetchDistance = 8;
+void Prefetch(const Layout& layout) {
+  for (size_t byte = 0; byte < sizeof(layout); byte += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&layout) + byte);
+  }
+}
+
 Conflict CheckInterleaved(absl::Span<const Region> group, int64_t& work) {
   size_t most_terms = 0;
   for (const Region& region : group) most_terms += region.layout->rank();
@@ -169,7 +178,10 @@ Conflict CheckInterleaved(absl::Span<const Region> group, int64_t& work) {
   Term* next = terms.data();
   absl::InlinedVector<Member, 4> members;
   members.reserve(group.size());
-  for (const Region& region : group) {
+  for (size_t i = 0; i < group.size(); ++i) {
+    if (i + kPrefetchDistance < group.size())
+      Prefetch(*group[i + kPrefetchDistance].layout);
+    const Region& region = group[i];
     const Footprint footprint = FootprintOf(region);
     members.push_back(
         {region.begin, region.end, &region, {next, footprint.terms.size()}});
