@@ -23,6 +23,7 @@
 #include "restride/shape/infer_ops.h"
 #include "restride/shape/infer_view.h"
 #include "restride/shape/layout.h"
+#include "restride/shape/odometer.h"
 #include "restride/shape/shape.h"
 #include "restride/shape/status.h"
 // IWYU pragma: end_exports
