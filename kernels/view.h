@@ -38,6 +38,9 @@ class View : public ViewMethods<View, ConstView> {
        absl::StatusOr<Layout> layout, Device device = {})
       : ViewMethods<View, ConstView>(storage, storage_bytes, dtype,
                                      std::move(layout), device) {}
+  View(void* first, DType dtype, absl::Span<const int64_t> extents,
+       absl::Span<const int64_t> strides, Device device = {})
+      : ViewMethods<View, ConstView>(first, dtype, extents, strides, device) {}
 
   std::byte* data() const { return const_cast<std::byte*>(ViewState::data()); }
   std::byte* storage() const {

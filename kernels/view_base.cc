@@ -38,6 +38,31 @@ ViewState::ViewState(const void* storage, int64_t storage_bytes, DType dtype,
   Update(std::move(status));
 }
 
+ViewState::ViewState(const void* first, DType dtype,
+                     absl::Span<const int64_t> extents,
+                     absl::Span<const int64_t> strides, Device device)
+    : device_(device), dtype_(dtype), element_bytes_(SizeOf(dtype)) {
+  if (!layout_.TryCover(extents, strides)) {
+    absl::StatusOr<Layout> layout = Layout::Covering(extents, strides);
+    if (!layout.ok()) {
+      Fail(std::move(layout).status());
+      return;
+    }
+    layout_ = *std::move(layout);
+  }
+  uintptr_t lowest = 0;
+  if (__builtin_mul_overflow(layout_.span_end(), element_bytes_,
+                             &storage_bytes_) ||
+      __builtin_sub_overflow(reinterpret_cast<uintptr_t>(first),
+                             layout_.offset() * element_bytes_, &lowest)) {
+    Fail(InvalidArgument("View: ", dtype, " of ", layout_,
+                         " reaches outside the address space"));
+    return;
+  }
+  storage_ = reinterpret_cast<const std::byte*>(lowest);
+  Update(CheckStorage(storage_, storage_bytes_, dtype));
+}
+
 void ViewState::Fail(absl::Status status) {
   status_ = status.ok() ? InvalidArgument("View: ", dtype_, " of shape ",
                                           shape(), " has 2^63 bytes or more")

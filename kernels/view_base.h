@@ -42,6 +42,11 @@ class ViewState {
   ViewState(const void* storage, int64_t storage_bytes, DType dtype,
             absl::StatusOr<Layout> layout, Device device = {});
 
+  // As other libraries describe a tensor: by the element at index (0, 0, ...).
+  // The storage is the span that the elements cover.
+  ViewState(const void* first, DType dtype, absl::Span<const int64_t> extents,
+            absl::Span<const int64_t> strides, Device device = {});
+
   const absl::Status& status() const { return status_; }
   bool ok() const { return status_.ok(); }
 

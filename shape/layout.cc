@@ -120,6 +120,26 @@ absl::StatusOr<Layout> Layout::Covering(const Shape& shape,
   return layout;
 }
 
+bool Layout::TryCover(absl::Span<const int64_t> extents,
+                      absl::Span<const int64_t> strides) {
+  if (rank() != 0 || extents.size() > kMaxRank ||
+      extents.size() != strides.size()) {
+    return false;
+  }
+  bool plain = true;
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    plain &= extents[axis] >= 0 && strides[axis] <= kLargestUnusedStride &&
+             strides[axis] >= -kLargestUnusedStride;
+    shape_.Append(extents[axis]);
+    strides_.push_back(strides[axis]);
+  }
+  offset_ = 0;
+  if (!plain || !Measure()) return false;
+  offset_ = -std::exchange(span_begin_, 0);
+  span_end_ += offset_;
+  return true;
+}
+
 absl::Status Layout::CheckFits(int64_t storage_elements) const {
   if (span_end_ > storage_elements) {
     return InvalidArgument(kAsStrided, ": ", *this, " reaches position ",

@@ -36,6 +36,12 @@ class Layout {
   static absl::StatusOr<Layout> Covering(const Shape& shape,
                                          absl::Span<const int64_t> strides);
 
+  // Covering, in place and at a fraction of the cost, for importing another
+  // library's tensors. On false, the layout is fit only to be assigned to, and
+  // Covering has the verdict.
+  bool TryCover(absl::Span<const int64_t> extents,
+                absl::Span<const int64_t> strides);
+
   const Shape& shape() const { return shape_; }
   int rank() const { return shape_.rank(); }
   absl::Span<const int64_t> strides() const { return strides_; }

@@ -64,6 +64,8 @@ class Shape {
   }
   void Erase(int axis) { dims_.erase(dims_.begin() + axis); }
 
+  void Append(int64_t extent) { dims_.push_back(extent); }
+
   bool HasUnknown() const;
 
   // Whether the two could be equal once their unknown extents are known.
