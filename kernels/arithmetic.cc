@@ -45,7 +45,7 @@ std::string_view OpName(BinaryOp op) {
 
 bool Takes(BinaryOp op, DType dtype) {
   if (static_cast<int>(op) >= kNumBinaryOps) return false;
-  if (dtype >= DType::kI8 && dtype <= DType::kU64) return op != BinaryOp::kDiv;
+  if (IsInteger(dtype)) return op != BinaryOp::kDiv;
   return dtype >= DType::kF16 && dtype <= DType::kF64;
 }
 
@@ -69,7 +69,7 @@ absl::Status Binary(const Backend& on, BinaryOp op, const ConstView& a,
   if (!Takes(op, a.dtype())) {
     return InvalidArgument(
         name, ": the inputs are ", a.dtype(), ", which it does not take",
-        Takes(BinaryOp::kDivFloor, a.dtype()) && op == BinaryOp::kDiv
+        IsInteger(a.dtype()) && op == BinaryOp::kDiv
             ? "; DivTrunc and DivFloor divide integers"
             : "");
   }

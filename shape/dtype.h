@@ -70,6 +70,10 @@ constexpr int SizeOf(DType dtype) {
   return 0;
 }
 
+constexpr bool IsInteger(DType dtype) {
+  return dtype >= DType::kI8 && dtype <= DType::kU64;
+}
+
 constexpr bool IsComplex(DType dtype) {
   return dtype == DType::kC64 || dtype == DType::kC128;
 }

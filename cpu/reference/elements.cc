@@ -49,11 +49,6 @@ bool IsSigned(DType dtype) {
          dtype == DType::kI64;
 }
 
-bool IsInteger(DType dtype) {
-  return IsSigned(dtype) || dtype == DType::kU8 || dtype == DType::kU16 ||
-         dtype == DType::kU32 || dtype == DType::kU64;
-}
-
 // How many values an integer dtype has, and the greatest of them.
 absl::int128 Count(DType dtype) { return absl::int128(1) << 8 * SizeOf(dtype); }
 absl::int128 Greatest(DType dtype) {
