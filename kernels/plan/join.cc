@@ -102,8 +102,10 @@ JoinPlan Plan(absl::Span<const PieceView> pieces, JoinAxis along,
     plan.loops.back().extent *= axis.extent;
   }
 
-  plan.pieces.reserve(pieces.size());
-  plan.strides.reserve(pieces.size() * plan.loops.size());
+  plan.pieces.resize(pieces.size());
+  plan.strides.resize(pieces.size() * plan.loops.size());
+  JoinPlan::Piece* next_piece = plan.pieces.data();
+  int64_t* next_stride = plan.strides.data();
   int64_t start = 0;
   for (size_t p = 0; p < pieces.size(); ++p) {
     const ConstView& piece = pieces[reversed ? pieces.size() - 1 - p : p];
@@ -120,11 +122,12 @@ JoinPlan Plan(absl::Span<const PieceView> pieces, JoinAxis along,
                                             : WalkedStride(piece, axis)) *
           width);
       if (axis.flipped) data -= stride * (extent - 1);
-      if (!axis.merges) plan.strides.push_back(stride);
+      if (!axis.merges) *next_stride++ = stride;
     }
-    plan.pieces.push_back({data, start, joined_extent * scale, piece.dtype()});
+    *next_piece++ = {data, start, joined_extent * scale, piece.dtype()};
     start += joined_extent * scale;
   }
+  plan.pieces.resize(next_piece - plan.pieces.data());
   return plan;
 }
 
