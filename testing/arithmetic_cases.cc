@@ -34,7 +34,7 @@ void CallBinary(Case& c, BinaryOp op, int a, int b, int out, bool keep_zeros) {
   const View divisor = c.Contents(b);
   const DType dtype = divisor.dtype();
   if ((op == BinaryOp::kDivTrunc || op == BinaryOp::kDivFloor) &&
-      !Takes(BinaryOp::kDiv, dtype) && c.layout(out).num_elements() != 0) {
+      IsInteger(dtype) && c.layout(out).num_elements() != 0) {
     ForEachElement(divisor, [&](std::byte* element) {
       if (reference::ReadElement(dtype, element) != 0) return;
       if (keep_zeros) {
@@ -129,6 +129,23 @@ TEST_P(DifferentialTest, BinaryEveryOpOnEveryDType) {
           c.Add(ResultDType(op, dtype), *Layout::RowMajor(c.layout(a).shape()));
       CallBinary(c, op, a, b, out, /*keep_zeros=*/true);
       Check(c);
+    }
+  }
+}
+
+// The second input is a row, a column or transposed, and the first is dense.
+TEST_P(DifferentialTest, BinaryAtEveryWidth) {
+  const Shape shape = {75, 80};
+  for (const Dims& strides : {Dims{0, 1}, Dims{1, 0}, Dims{1, 75}}) {
+    for (const DType dtype : {DType::kI8, DType::kF16, DType::kU32, DType::kF64}) {
+      for (const BinaryOp op : {BinaryOp::kDivFloor, BinaryOp::kLess}) {
+        Case c(/*seed=*/SizeOf(dtype), /*bytes=*/0);
+        DrawContents(c, c.AddAligned(dtype, *Layout::RowMajor(shape)));
+        DrawContents(c, c.AddAligned(dtype, *Layout::Strided(shape, strides)));
+        c.AddAligned(ResultDType(op, dtype), *Layout::RowMajor(shape));
+        CallBinary(c, op, 0, 1, 2, /*keep_zeros=*/false);
+        Check(c);
+      }
     }
   }
 }

@@ -157,7 +157,7 @@ void CallScatter(Case& c, const Indexed& shapes, IndexPolicy policy, bool add,
 void DrawTerms(Case& c, int operand) {
   const View view = c.Contents(operand);
   if (c.random().Percent(25)) return DrawContents(c, operand);
-  if (!Takes(BinaryOp::kDiv, view.dtype())) return;
+  if (IsInteger(view.dtype())) return;
   ForEachElement(view, [&](std::byte* element) {
     reference::WriteElement(c.random().Uniform(-9999, 9999) / 7.0L,
                             view.dtype(), Overflow::kIeee, element);
