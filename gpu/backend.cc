@@ -11,6 +11,7 @@
 #include "absl/types/span.h"
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/runtime.h"
+#include "restride/gpu/select/map.h"
 #include "restride/gpu/select/selector.h"
 #include "restride/gpu/tuning.h"
 #include "restride/kernels/backend.h"
@@ -20,6 +21,19 @@
 #include "restride/shape/status.h"
 
 namespace restride {
+namespace {
+
+void AddMove(gpu::Selector& selector, plan::Nest<1> nest, DType from, DType to,
+             Overflow overflow) {
+  if (from != to) {
+    gpu::MapWork cast = gpu::MapWork::Cast(nest, from, to, overflow);
+    selector.AddMap(cast);
+  } else if (nest.from[0] != nest.to) {  // Else they are one view.
+    selector.AddCopy(nest, SizeOf(to));
+  }
+}
+
+}  // namespace
 
 GpuBackend::GpuBackend(std::shared_ptr<const gpu::Runtime> runtime,
                        gpu::Stream stream, const gpu::Tuning& tuning)
@@ -56,12 +70,7 @@ absl::Status GpuBackend::CopyMany(absl::Span<const ConstView> from,
   return Select([&](gpu::Selector& selector) -> absl::Status {
     for (size_t i = 0; i < to.size(); ++i) {
       if (to[i].num_elements() == 0) continue;
-      if (from[i].dtype() != to[i].dtype()) {
-        RESTRIDE_RETURN_IF_ERROR(Convert(from[i], to[i], overflow));
-      } else if (from[i].data() != to[i].data()) {  // Else they are one view.
-        plan::Nest<1> nest = plan::PlanCopy(from[i], to[i]);
-        selector.AddCopy(nest, to[i].element_bytes());
-      }
+      AddMove(selector, plan::PlanCopy(from[i], to[i]), from[i].dtype(), to[i].dtype(), overflow);
     }
     return absl::OkStatus();
   });
@@ -69,15 +78,19 @@ absl::Status GpuBackend::CopyMany(absl::Span<const ConstView> from,
 
 absl::Status GpuBackend::Join(absl::Span<const ConstView> pieces,
                               JoinAxis along, const View& whole,
-                              Overflow /*overflow*/) const {
+                              Overflow overflow) const {
   return Select([&](gpu::Selector& selector) {
     if (whole.num_elements() == 0) return absl::OkStatus();
-    if (absl::c_any_of(pieces, [&](const ConstView& piece) {
-          return piece.dtype() != whole.dtype();
+    const plan::JoinPlan join = plan::PlanJoin(pieces, along, whole);
+    if (absl::c_all_of(join.pieces, [&](const plan::JoinPlan::Piece& piece) {
+          return piece.dtype == join.dtype;
         })) {
-      return absl::UnimplementedError("The GPU back end cannot convert");
+      selector.AddJoin(join);
+      return absl::OkStatus();
     }
-    selector.AddJoin(plan::PlanJoin(pieces, along, whole));
+    for (size_t p = 0; p < join.pieces.size(); ++p) {
+      AddMove(selector, join.PieceNest(p), join.pieces[p].dtype, join.dtype, overflow);
+    }
     return absl::OkStatus();
   });
 }
@@ -99,6 +112,17 @@ absl::Status GpuBackend::Fill(const ElementBits& value,
       if (view.num_elements() == 0) continue;
       plan::Nest<1> nest = plan::PlanFill(view);
       selector.AddFill(nest, view.element_bytes(), value);
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status GpuBackend::Binary(BinaryOp op, const ConstView& a,
+                                const ConstView& b, const View& out) const {
+  return Select([&](gpu::Selector& selector) {
+    if (out.num_elements() != 0) {
+      gpu::MapWork work = gpu::MapWork::Binary(plan::PlanBinary(a, b, out), op, a.dtype(), runtime_->error_record());
+      selector.AddMap(work);
     }
     return absl::OkStatus();
   });

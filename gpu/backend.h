@@ -88,10 +88,6 @@ class GpuBackend : public Backend {
   template <typename Add>
   absl::Status Select(Add add) const;
 
-  // A copy between views of different dtypes, which are not empty.
-  absl::Status Convert(const ConstView& from, const View& to,
-                       Overflow overflow) const;
-
   std::shared_ptr<const gpu::Runtime> runtime_;
   gpu::Stream stream_;
   gpu::Tuning tuning_;

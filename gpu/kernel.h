@@ -18,6 +18,9 @@ enum class Family : uint8_t {
   kFill,
   kIndex,
   kAccumulate,
+  kMapElements,
+  kMapRows,
+  kMapTiles,
   kCount,  // Not a family: the number of them.
 };
 

@@ -11,6 +11,9 @@ KernelTable TileKernels();
 KernelTable FillKernels();
 KernelTable IndexKernels();
 KernelTable AccumulateKernels();
+KernelTable MapElementKernels();
+KernelTable MapRowKernels();
+KernelTable MapTileKernels();
 
 KernelTable KernelsOf(Family family) {
   switch (family) {
@@ -24,6 +27,12 @@ KernelTable KernelsOf(Family family) {
       return IndexKernels();
     case Family::kAccumulate:
       return AccumulateKernels();
+    case Family::kMapElements:
+      return MapElementKernels();
+    case Family::kMapRows:
+      return MapRowKernels();
+    case Family::kMapTiles:
+      return MapTileKernels();
     case Family::kCount:
       break;
   }

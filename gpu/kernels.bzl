@@ -7,6 +7,9 @@ KERNEL_SOURCES = [
     "fill.cu.cc",
     "index.cu.cc",
     "kernel_tables.cu.cc",
+    "map_elements.cu.cc",
+    "map_rows.cu.cc",
+    "map_tiles.cu.cc",
     "rows.cu.cc",
     "tiles.cu.cc",
 ]

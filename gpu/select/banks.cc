@@ -27,8 +27,8 @@ struct Access {
 
 class BankModel {
  public:
-  BankModel(const TilePlan& plan, Address pieces, int unit, bool gathers)
-      : word_bit_(unit == 8 ? 3 : 2), units_(kChunkBytes / unit) {
+  BankModel(const TilePlan& plan, Address pieces, int unit, int image_unit, bool gathers)
+      : word_bit_(image_unit == 8 ? 3 : 2), units_(kChunkBytes / unit) {
     // The hardware serves 8-byte accesses half a warp at a time.
     const int lanes = kBankLineBytes >> word_bit_;
     const TilePiece* members = plan.pieces();
@@ -83,7 +83,7 @@ class BankModel {
   }
 
   double PerWarpChunk(int passes) const {
-    return count_ == 0 ? 0 : 1.0 * passes / count_ * std::max(units_, 4);
+    return count_ == 0 ? 0 : 1.0 * passes / count_ * (units_ << (word_bit_ - 2));
   }
 
  private:
@@ -129,9 +129,9 @@ class BankModel {
 
 }  // namespace
 
-SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit,
+SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit, int image_unit,
                             bool gathers, double enough, int64_t& effort) {
-  const BankModel model(plan, pieces, unit, gathers);
+  const BankModel model(plan, pieces, unit, image_unit, gathers);
   Swizzle best = {0, 0};
   int fewest = model.Passes(best, INT_MAX);
   const auto is_done = [&] {
@@ -139,7 +139,7 @@ SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit,
   };
   // Bits [low, high) of an offset are flipped by as many from bit `source` up.
   // Image swaps the words of a chunk only for narrow units.
-  const int lowest = unit <= 2 ? 2 : 4;
+  const int lowest = image_unit <= 2 ? 2 : 4;
   for (int source = kLineBit; model.varying() >> source != 0; ++source) {
     if ((model.varying() >> source & 1) == 0) continue;
     for (int low = lowest; low <= 4; ++low) {

@@ -10,6 +10,7 @@
 #include "absl/types/span.h"
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/batch.h"
+#include "restride/gpu/args/map.h"
 #include "restride/gpu/args/variants.h"
 #include "restride/gpu/kernel.h"
 #include "restride/shape/status.h"
@@ -24,7 +25,9 @@ constexpr int kLeastMeanShare = 16;
 absl::Span<const size_t> TiersOf(Family family) {
   if (family == Family::kRows) return kRowTiers;
   if (family == Family::kTiles) return kTileTiers;
-  return kFillTiers;
+  if (family == Family::kFill) return kFillTiers;
+  if (family == Family::kMapElements) return kMapElementTiers;
+  return kMapVectorTiers;
 }
 
 size_t Capacity(Family family, const Limits& limits) {

@@ -59,22 +59,10 @@ RowMode ModeOf(const RowNest& rows) {
 
 void PlanWalk(const RowNest& rows, int items, const FillPattern* pattern,
               const Tuning& tuning, JobPlan& job) {
-  const plan::Nest<1>& nest = rows.nest();
   job.threads = tuning.row_threads;
   job.blocks = CeilDiv(rows.slots(), tuning.row_threads * items);
   Records records;
-  records.Append(RowPlan{
-      static_cast<uint32_t>(rows.slots()), static_cast<uint16_t>(nest.rank),
-      static_cast<uint16_t>(rows.slots_per_row() * kChunkBytes -
-                            rows.row_bytes())});
-  int64_t inside = rows.slots_per_row();
-  for (int i = 0; i < nest.rank; ++i) {
-    const plan::Axis<1>& axis = nest.axes[i];
-    records.Append(RowLoop{Divisor::By(inside), 0,
-                           static_cast<Address>(axis.from[0]),
-                           static_cast<Address>(axis.to)});
-    inside = axis.extent;
-  }
+  AppendRowWalk(rows, records);
   if (pattern != nullptr) records.Append(*pattern);
   if (records == job.records) return;
   job.records = records;
@@ -115,6 +103,22 @@ const char* ObjectionToRows(const RowNest& rows, const Tuning& tuning) {
     return nullptr;
   }
   return "rows that share the source's sectors would fall to different blocks";
+}
+
+void AppendRowWalk(const RowNest& rows, Records& records) {
+  const plan::Nest<1>& nest = rows.nest();
+  records.Append(RowPlan{
+      static_cast<uint32_t>(rows.slots()), static_cast<uint16_t>(nest.rank),
+      static_cast<uint16_t>(rows.slots_per_row() * kChunkBytes -
+                            rows.row_bytes())});
+  int64_t inside = rows.slots_per_row();
+  for (int i = 0; i < nest.rank; ++i) {
+    const plan::Axis<1>& axis = nest.axes[i];
+    records.Append(RowLoop{Divisor::By(inside), 0,
+                           static_cast<Address>(axis.from[0]),
+                           static_cast<Address>(axis.to)});
+    inside = axis.extent;
+  }
 }
 
 void PlanRows(const RowNest& rows, const Tuning& tuning, JobPlan& job) {

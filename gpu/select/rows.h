@@ -43,6 +43,9 @@ class RowNest {
 // Why Rows would waste bandwidth on this copy, or null if it would not.
 const char* ObjectionToRows(const RowNest& rows, const Tuning& tuning);
 
+// Appends a RowPlan and its loops.
+void AppendRowWalk(const RowNest& rows, Records& records);
+
 // These two need rows.slots() to be below 2^31. If `job` holds the same records
 // already, it keeps its place in a batch.
 void PlanRows(const RowNest& rows, const Tuning& tuning, JobPlan& job);

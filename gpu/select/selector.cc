@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -19,6 +20,7 @@
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/select/batch.h"
 #include "restride/gpu/select/joins.h"
+#include "restride/gpu/select/map.h"
 #include "restride/gpu/select/rows.h"
 #include "restride/gpu/select/tile_problem.h"
 #include "restride/gpu/select/tiles.h"
@@ -39,6 +41,7 @@ constexpr size_t kMostCachedPlans = 1024;
 // to have fewer than the least.
 constexpr int64_t kMostJobSlots = kMaxBatchBlocks;
 constexpr int64_t kLeastJobSlots = 256;
+constexpr int64_t kLeastMapElements = kLeastJobSlots * kChunkBytes;
 
 constexpr char kSmallCall[] = "it is too small to plan a tile for";
 
@@ -195,6 +198,61 @@ void Selector::AddTileJoin(const plan::JoinPlan& join, size_t first,
         join.splits ? pieces : problem.whole);
 }
 
+void Selector::AddMap(MapWork& work) {
+  const plan::Nest<2>& nest = work.nest;
+  const int64_t most = std::clamp(limits_.max_narrow_index, kLeastMapElements, kMostJobSlots);
+  while (nest.NumElements() > most) {
+    const plan::Axis<2>* longest = std::max_element(
+        nest.axes, nest.axes + nest.rank,
+        [](const auto& a, const auto& b) { return a.extent < b.extent; });
+    MapWork half = work.SplitOff(longest - nest.axes, int64_t{1} << (CeilLog2(longest->extent) - 1));
+    AddMap(half);
+  }
+  // One long row is worth a second job for the elements past its last chunk.
+  const int64_t count = nest.NumElements();
+  const int64_t body = count & -(kChunkBytes / work.plan.shape.to_bytes);
+  if (nest.rank == 1 && body != count && body > tuning_.min_tile_slots) {
+    MapWork rows = work;
+    const MapWork tail = rows.SplitOff(0, body);
+    if (ObjectionToMapRows(rows, tuning_) == nullptr) {
+      AddMapJob(rows);
+      return AddMapJob(tail);
+    }
+  }
+  AddMapJob(work);
+}
+
+void Selector::AddMapJob(const MapWork& work) {
+  const Address to = AddressOf(work.nest.to);
+  const auto queue = [&](JobPlan job, const char* family, const char* reason) {
+    if (notes_left_ > 0) {
+      Note(absl::StrCat(plan::ToString(work.nest), " of ", work.plan.from, " to ", work.plan.to), family, reason);
+    }
+    Queue(job, AddressOf(work.nest.from[0]), to);
+  };
+  const auto queue_elements = [&](const char* reason) {
+    queue(PlanMapElements(work), "MapElements", reason);
+  };
+  const MapShape shape = work.plan.shape;
+  const int64_t count = work.nest.NumElements();
+  if (count < tuning_.min_tile_slots) return queue_elements("it is small");
+  const char* objection = ObjectionToMapRows(work, tuning_);
+  if (objection == nullptr) {
+    return queue(PlanMapRows(work), "MapRows", "its rows are whole chunks");
+  }
+  if (count * std::max(shape.from_bytes, shape.to_bytes) / kChunkBytes < tuning_.min_tile_slots) {
+    return queue_elements(kSmallCall);
+  }
+  if (to % shape.to_bytes != 0) {
+    return queue_elements("the destination's elements are misaligned");
+  }
+  std::string choices;
+  std::optional<JobPlan> tiles = PlanMapTiles(work, limits_, tuning_, notes_left_ > 0 ? &choices : nullptr);
+  if (!tiles) return queue_elements("no plan of tiles fits");
+  queue(*std::move(tiles), "MapTiles", objection);
+  if (!choices.empty()) notes_->append(choices);
+}
+
 void Selector::Queue(JobPlan& plan, Address from, Address to) {
   auto batch =
       absl::c_find_if(batches_, [&](const Batch& b) { return b.IsFor(plan); });
@@ -219,8 +277,11 @@ absl::Status Selector::Finish() {
 
 void Selector::Note(const RowNest& rows, const char* family,
                     const char* reason) {
-  absl::StrAppend(notes_, plan::ToString(rows.nest()), " of ", rows.row_bytes(),
-                  "-byte rows: ", family, ", since ", reason, "\n");
+  Note(absl::StrCat(plan::ToString(rows.nest()), " of ", rows.row_bytes(), "-byte rows"), family, reason);
+}
+
+void Selector::Note(const std::string& work, const char* family, const char* reason) {
+  absl::StrAppend(notes_, work, ": ", family, ", since ", reason, "\n");
   if (--notes_left_ == 0) absl::StrAppend(notes_, "(any more are left out)\n");
 }
 

@@ -1,4 +1,4 @@
-// Launch selection: turns canonical copies, joins and fills into launches. It
+// Launch selection: turns canonical copies, joins, fills and maps into launches. It
 // is a function of addresses, strides, limits and tuning, and touches no device
 // and no data.
 
@@ -16,6 +16,7 @@
 #include "restride/gpu/args/rows.h"
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/select/batch.h"
+#include "restride/gpu/select/map.h"
 #include "restride/gpu/select/rows.h"
 #include "restride/gpu/tuning.h"
 #include "restride/kernels/op_kinds.h"
@@ -40,6 +41,8 @@ class Selector {
   void AddFill(plan::Nest<1>& nest, int64_t width, const ElementBits& value);
   // Every piece has the whole's dtype.
   void AddJoin(const plan::JoinPlan& join);
+  // This changes `work`.
+  void AddMap(MapWork& work);
 
   // Returns the first error of the sink, which gets no launch after that.
   absl::Status Finish();
@@ -54,6 +57,8 @@ class Selector {
                  const char* reason);
   void AddTileJoin(const plan::JoinPlan& join, size_t first, size_t count);
 
+  void AddMapJob(const MapWork& work);
+
   // Calls add(RowNest) on parts of `rows` whose slots can be counted in 32
   // bits.
   template <typename Add>
@@ -61,6 +66,7 @@ class Selector {
   void Queue(JobPlan& plan, Address from, Address to);
   void Submit(Batch& batch);
   void Note(const RowNest& rows, const char* family, const char* reason);
+  void Note(const std::string& work, const char* family, const char* reason);
 
   const Limits& limits_;
   const Tuning& tuning_;

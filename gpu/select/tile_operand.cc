@@ -35,6 +35,7 @@ TileOperand::TileOperand(const TileProblem& problem,
     : problem_(&problem),
       strides_(strides),
       joined_extent_(joined_extent),
+      unit_(is_whole ? problem.whole_unit : problem.unit),
       is_source_(problem.gathers == is_whole),
       verbatim_(problem.gathers && is_whole) {
   for (int a = 0; a < problem.rank(); ++a) {
@@ -57,13 +58,13 @@ int64_t TileOperand::Lowest() const {
 }
 
 int64_t TileOperand::Span() const {
-  int64_t span = problem_->unit;
+  int64_t span = unit_;
   for (const int a : order_) span += std::abs(stride(a)) * (extent(a) - 1);
   return span;
 }
 
 Run TileOperand::FindRun(const PerAxis& tile, int64_t enough) const {
-  const int unit = problem_->unit;
+  const int unit = unit_;
   Run run = {{}, unit};
   int64_t last_stride = unit;
   int64_t continues_at = unit;  // The stride that would leave no new gap.

@@ -59,6 +59,7 @@ class TileOperand {
   const TileProblem* problem_;
   absl::Span<const int64_t> strides_;
   int64_t joined_extent_;
+  int unit_;
   bool is_source_;
   // A source whole goes into the image as it lies, gaps, overlaps and all.
   bool verbatim_;

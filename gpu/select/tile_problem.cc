@@ -28,7 +28,7 @@ void ChooseUnit(TileProblem& problem) {
       bits |= stride;
     }
   }
-  problem.unit = AlignmentOf(bits, kWidestUnit);
+  problem.unit = problem.whole_unit = AlignmentOf(bits, kWidestUnit);
   problem.extents[0] /= problem.unit;
   problem.whole_strides[0] = problem.unit;
   for (size_t p = 0; p < problem.pieces.size(); ++p) {

@@ -32,6 +32,7 @@ struct TileProblem {
 
   bool gathers;  // Whether the whole is the source.
   int unit;      // 1, 2, 4 or 8 bytes. The destinations are aligned to it.
+  int whole_unit;  // The same, unless a unit is converted on its way.
   // The pieces lie one after another along this axis. A copy has one too, of
   // extent 1.
   int joined;
@@ -40,6 +41,9 @@ struct TileProblem {
   PerAxis whole_strides;  // Strides count bytes.
   absl::InlinedVector<Piece, 4> pieces;
   PerAxis piece_strides;
+  // If not empty, it stands in for the image's strides in deciding the order in
+  // which a piece takes its runs.
+  PerAxis piece_order;
 };
 
 // The whole is the copy's source if `gathers`, and else its destination.

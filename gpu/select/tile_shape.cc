@@ -28,12 +28,13 @@ constexpr int kMostRepeats = 4;
 struct Voter {
   TileOperand operand;
   Address address;
+  bool has_image = false;
 };
 using Voters = absl::InlinedVector<Voter, kMostVoters>;
 
 // The whole, and a piece of mean width for each order in which pieces lie.
 Voters ChooseVoters(const TileProblem& problem) {
-  Voters voters = {{TileOperand::Whole(problem), problem.whole}};
+  Voters voters = {{TileOperand::Whole(problem), problem.whole, true}};
   const int64_t mean = CeilDiv(problem.extents[problem.joined],
                                static_cast<int64_t>(problem.pieces.size()));
   const auto distance = [&](int64_t extent) { return std::abs(extent - mean); };
@@ -66,12 +67,15 @@ Voters ChooseVoters(const TileProblem& problem) {
 
 class Grower {
  public:
-  Grower(const TileProblem& problem, const Limits& limits, const Tuning& tuning)
+  Grower(const TileProblem& problem, const TileProblem* second, const Limits& limits, const Tuning& tuning)
       : problem_(problem),
         tuning_(tuning),
         voters_(ChooseVoters(problem)),
         tile_(problem.rank(), 1),
         stuck_(problem.rank(), 0) {
+    if (second != nullptr) {
+ voters_.push_back({TileOperand::Whole(*second), second->whole, true});
+}
     // A copy of middling size takes smaller tiles, to reach every
     // multiprocessor twice.
     const double spread = problem.Bytes() / (2.0 * limits.multiprocessors);
@@ -89,15 +93,31 @@ class Grower {
  private:
   // The bytes of the image, or what stands for them where the source repeats.
   int64_t Footprint() const {
-    const TileOperand& whole = voters_[0].operand;
-    const Run run = whole.FindRun(tile_);
-    int64_t image = RoundUp(run.bytes, kChunkBytes);
+    int64_t images = 0;
+    for (const Voter& voter : voters_) {
+      if (voter.has_image) images += ImageBytes(voter.operand);
+    }
     int64_t units = 1;
     for (const int64_t count : tile_) units *= count;
+    return std::max({images, units, units * problem_.unit / kMostRepeats});
+  }
+
+  int64_t ImageBytes(const TileOperand& whole) const {
+    const Run run = whole.FindRun(tile_);
+    int64_t image = RoundUp(run.bytes, kChunkBytes);
     for (const int a : whole.order()) {
       if (!absl::c_linear_search(run.axes, a)) image *= tile_[a];
     }
-    return std::max({image, units, units * problem_.unit / kMostRepeats});
+    return image;
+  }
+
+  // How often the tile uses each unit of an image, which is read only once.
+  int64_t Uses(const Voter& voter) const {
+    int64_t uses = 1;
+    for (int a = 0; voter.has_image && a < problem_.rank(); ++a) {
+      if (voter.operand.stride(a) == 0) uses *= tile_[a];
+    }
+    return uses;
   }
 
   // Doubles the tile along an axis, or else takes what is left of `budget`.
@@ -131,8 +151,9 @@ class Grower {
       if (run.next < 0) continue;
       runs_are_whole_ = false;
       // A destination wins a tie: it pays more for the ends of a run.
+      const int64_t bytes = run.bytes * Uses(voter);
       const int64_t length =
-          2 * run.bytes + (voter.operand.is_source() ? 1 : 0);
+          2 * bytes + (voter.operand.is_source() ? 1 : 0);
       if (stuck_[run.next] != 0 || length >= least) continue;
       axis = run.next;
       least = length;
@@ -141,7 +162,7 @@ class Grower {
               voter.address | voter.operand.BitsOutside(run) | run.bytes,
               kSectorBytes) == kSectorBytes;
       cramped =
-          run.bytes < (aligned ? tuning_.run_bytes / 2 : tuning_.run_bytes);
+          bytes < (aligned ? tuning_.run_bytes / 2 : tuning_.run_bytes);
     }
     if (axis < 0) return false;
     GrowAlong(axis,
@@ -191,8 +212,8 @@ class Grower {
 }  // namespace
 
 PerAxis ChooseTileShape(const TileProblem& problem, const Limits& limits,
-                        const Tuning& tuning) {
-  return Grower(problem, limits, tuning).Grow();
+                        const Tuning& tuning, const TileProblem* second) {
+  return Grower(problem, second, limits, tuning).Grow();
 }
 
 }  // namespace restride::gpu

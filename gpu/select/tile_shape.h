@@ -11,9 +11,10 @@ namespace restride::gpu {
 
 // The tile's extent along each axis. Starting from one unit, it keeps doubling
 // along whichever axis lengthens the shortest run of any operand. Along the
-// joined axis the result is the most that a group may take.
+// joined axis the result is the most that a group may take. A `second` problem
+// differs only in its whole, which has an image in the same tile.
 PerAxis ChooseTileShape(const TileProblem& problem, const Limits& limits,
-                        const Tuning& tuning);
+                        const Tuning& tuning, const TileProblem* second = nullptr);
 
 }  // namespace restride::gpu
 

@@ -126,9 +126,9 @@ class WalkWriter {
       if (is_whole_ && operand_.stride(a) == 0) continue;  // Read only once.
       order.push_back(a);
     }
+    const PerAxis& keys = is_whole_ || geometry_.piece_order.empty() ? geometry_.image_strides : geometry_.piece_order;
     absl::c_sort(order, [&](int a, int b) {
-      return std::pair(std::abs(geometry_.image_strides[a]), a) <
-             std::pair(std::abs(geometry_.image_strides[b]), b);
+      return std::pair(std::abs(keys[a]), a) < std::pair(std::abs(keys[b]), b);
     });
     SlotAxes axes;
     for (const int a : order) {
@@ -197,6 +197,7 @@ TileGeometry::TileGeometry(const TileProblem& problem, const PerAxis& tile,
       max_narrow_offset(limits.max_narrow_index),
       tile(tile),
       image_strides(problem.rank(), 0),
+      piece_order(problem.piece_order),
       cut_shifts(problem.rank(), -1) {
   const TileOperand whole = TileOperand::Whole(problem);
   const Run run = whole.FindRun(tile);

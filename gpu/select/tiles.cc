@@ -205,7 +205,12 @@ double EnoughPasses(int unit, const Tuning& tuning) {
 
 std::optional<TileJob> PlanTiles(const TileProblem& problem,
                                  const Limits& limits, const Tuning& tuning) {
-  PerAxis tile = ChooseTileShape(problem, limits, tuning);
+  return PlanTiles(problem, ChooseTileShape(problem, limits, tuning), std::nullopt, limits, tuning);
+}
+
+std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
+                                 std::optional<int> lanes, const Limits& limits,
+                                 const Tuning& tuning) {
   const std::optional<TileGroups> groups = GroupPieces(
       problem, tile[problem.joined], MaxPlanBytes(limits) / sizeof(TilePiece));
   if (!groups) return std::nullopt;
@@ -224,6 +229,7 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem,
       kLeastTries + static_cast<int64_t>(problem.Bytes() / kBytesPerTry);
   std::optional<TileJob> best;
   for (const Arrangement& arrangement : kArrangements) {
+    if (lanes && arrangement.lanes != *lanes) continue;
     if (best && (best->bank_passes <= enough || effort <= 0)) break;
     const double idling = writer.Write(arrangement, plan);
     if (idling == 0 && !best) return std::nullopt;
@@ -233,7 +239,7 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem,
     TilePlan header = *RecordAt<TilePlan>(plan.records.data(), 0);
     const SwizzleChoice choice = ChooseSwizzle(
         *RecordAt<TilePlan>(plan.records.data(), 0), problem.pieces[0].data,
-        problem.unit, problem.gathers, enough / idling, effort);
+        problem.unit, problem.whole_unit, problem.gathers, enough / idling, effort);
     if (best && choice.passes * idling >= best->bank_passes) continue;
     header.swizzle = choice.swizzle;
     plan.records.Write(0, header);

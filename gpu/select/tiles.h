@@ -36,6 +36,11 @@ struct TileJob {
 std::optional<TileJob> PlanTiles(const TileProblem& problem,
                                  const Limits& limits, const Tuning& tuning);
 
+// The same with the tile given, and perhaps Arrangement::lanes.
+std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
+                                 std::optional<int> lanes, const Limits& limits,
+                                 const Tuning& tuning);
+
 // A copy of fewer than 2^30 slots always has a plan.
 TileJob PlanTileCopy(const RowNest& rows, const Limits& limits,
                      const Tuning& tuning);

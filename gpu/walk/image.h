@@ -17,18 +17,19 @@ class Image {
  public:
   static constexpr int kUnits = kChunkBytes / kUnit;  // In a chunk.
 
-  __device__ __forceinline__ explicit Image(const TilePlan& plan)
-      : swizzle_(plan.swizzle), last_unit_(plan.image_bytes - kUnit) {}
+  // It starts `offset` bytes into shared memory, a multiple of 128.
+  __device__ __forceinline__ explicit Image(const TilePlan& plan, uint32_t offset = 0)
+      : memory_(SharedMemory() + offset), swizzle_(plan.swizzle), last_unit_(plan.image_bytes - kUnit) {}
 
   // In these two, `offset` is a multiple of 16.
   __device__ __forceinline__ void Write(uint32_t offset, Chunk chunk) const {
     const uint32_t at = swizzle_.Apply(offset);
-    StoreShared(SharedMemory() + (at & ~15U), SwapWords(chunk, at));
+    StoreShared(memory_ + (at & ~15U), SwapWords(chunk, at));
   }
 
   __device__ __forceinline__ Chunk ReadAligned(uint32_t offset) const {
     const uint32_t at = swizzle_.Apply(offset);
-    return SwapWords(LoadShared<Chunk>(SharedMemory() + (at & ~15U)), at);
+    return SwapWords(LoadShared<Chunk>(memory_ + (at & ~15U)), at);
   }
 
   // The wanted bytes of the chunk at any offset.
@@ -44,16 +45,16 @@ class Image {
   }
 
   // Unless kAllValid, an offset outside the image yields an arbitrary unit.
-  template <bool kAllValid>
+  template <bool kAllValid, int kCount>
   __device__ __forceinline__ Chunk
-  Gather(const uint32_t (&offsets)[kUnits]) const {
-    Unit<kUnit> units[kUnits];
+  Gather(const uint32_t (&offsets)[kCount]) const {
+    Unit<kUnit> units[kUnits] = {};
     RESTRIDE_UNROLL
-    for (int i = 0; i < kUnits; ++i) {
+    for (int i = 0; i < kCount; ++i) {
       uint32_t offset = offsets[i];
       if (!kAllValid && offset > last_unit_) offset = last_unit_;
       units[i] =
-          LoadShared<Unit<kUnit>>(SharedMemory() + swizzle_.Apply(offset));
+          LoadShared<Unit<kUnit>>(memory_ + swizzle_.Apply(offset));
     }
     return Pack<kUnit>(units);
   }
@@ -66,7 +67,7 @@ class Image {
     RESTRIDE_UNROLL
     for (int i = 0; i < kCount; ++i) {
       if ((units >> (first + i) & 1) == 0) continue;
-      StoreShared(SharedMemory() + swizzle_.Apply(offsets[i]),
+      StoreShared(memory_ + swizzle_.Apply(offsets[i]),
                   Extract<kUnit>(chunk, (first + i) * kUnit));
     }
   }
@@ -90,6 +91,7 @@ class Image {
     return chunk;
   }
 
+  char* memory_;
   Swizzle swizzle_;
   uint32_t last_unit_;
 };

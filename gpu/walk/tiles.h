@@ -28,6 +28,7 @@ struct TileChunk {
   }
 
   Address at;
+  uint32_t slot;    // Its number in the walk.
   uint32_t run;     // The offset of the run's start in the image.
   int position;     // In the run; negative where a destination's is misaligned.
   ByteRange range;  // Its bytes that belong to the run.
@@ -71,13 +72,14 @@ class TileCursor {
     }
   }
 
-  // Writes the thread's aligned chunks of a destination with make(TileChunk).
-  template <int kUnit, typename Make>
+  // Writes the thread's aligned chunks of a destination with make(TileChunk),
+  // of which there is a copy for each of the kAtOnce that it locates together.
+  template <int kUnit, int kAtOnce = 4, typename Make>
   __device__ __forceinline__ void Store(Make make) const {
     if (IsPlain()) {
-      StoreAll<4, kUnit, true>(make);
+      StoreAll<kAtOnce, kUnit, true>(make);
     } else {
-      StoreAll<2, kUnit, false>(make);
+      StoreAll<(kAtOnce + 1) / 2, kUnit, false>(make);
     }
   }
 
@@ -193,7 +195,7 @@ class TileCursor {
         range = {begin > 0 ? begin : 0, end < kChunkBytes ? end : kChunkBytes};
         exists = !range.empty();
       }
-      chunks[u] = {at[u], slot.place >> 16, position, range, exists};
+      chunks[u] = {at[u], first + u * threads_, slot.place >> 16, position, range, exists};
     }
   }
 

@@ -1,0 +1,118 @@
+// The MapTiles family: casts and arithmetic on any layout. Each source goes into
+// an image in shared memory as the whole of a Tiles copy does, so whatever
+// repeats is read once a tile, and the destination gathers from the images.
+
+#include <cstdint>
+
+#include "restride/gpu/args/batch.h"
+#include "restride/gpu/args/map.h"
+#include "restride/gpu/args/tiles.h"
+#include "restride/gpu/args/variants.h"
+#include "restride/gpu/device.h"
+#include "restride/gpu/kernel.h"
+#include "restride/gpu/walk/chunks.h"
+#include "restride/gpu/walk/image.h"
+#include "restride/gpu/walk/jobs.h"
+#include "restride/gpu/walk/map.h"
+#include "restride/gpu/walk/tiles.h"
+
+namespace restride::gpu::RESTRIDE_VENDOR {
+namespace {
+
+// One source's image, and where the destination's walk finds its elements there.
+template <typename Map>
+class TiledSource {
+ public:
+  // The second image follows the first.
+  __device__ __forceinline__ TiledSource(const MapPlan& plan, int source)
+      : tiles_(plan.WalkOf<TilePlan>(source, Map::kSources)),
+        image_(tiles_, source == 0
+                           ? 0
+                           : plan.WalkOf<TilePlan>(0, Map::kSources).image_bytes),
+        walk_(tiles_.WalkAt(tiles_.pieces()[0].walk)) {}
+
+  __device__ __forceinline__ void Load(uint32_t block, Address from) const {
+    Tile(tiles_, block).Whole(from).Load<kTileItems[0]>(
+        [&](auto chunk, const Chunk& value) {
+          image_.Write(chunk.run + chunk.position, value);
+        });
+  }
+
+  // In this image, the start of the run that has a slot of the destination.
+  __device__ __forceinline__ uint32_t RunOf(uint32_t slot) const {
+    Slot found[1] = {{0, uint32_t{walk_.image_origin} << 16, 0}};
+    AdvanceSlots(walk_, slot, 0, found);
+    return found[0].place >> 16;
+  }
+
+  // The elements for one part of a chunk of the destination.
+  template <bool kPlain>
+  __device__ __forceinline__ Chunk Read(const TileChunk<kPlain>& chunk,
+                                        uint32_t run, int part) const {
+    if constexpr (Map::kSources == 2 && Map::kFrom == Map::kTo) {
+      // It lies as the destination does, as one of two sources mostly will.
+      if (walk_.run_rank == 0 && walk_.unit_step == Map::kFrom) {
+        return image_.Read(run + chunk.position, chunk.range);
+      }
+    }
+    uint32_t offsets[Map::kPartElements];
+    UnitOffsets(walk_, run,
+                chunk.template FirstUnit<Map::kTo>() + part * Map::kPartElements,
+                offsets);
+    return image_.template Gather<kPlain>(offsets);
+  }
+
+ private:
+  const TilePlan& tiles_;
+  Image<Map::kFrom> image_;
+  const TileWalk& walk_;
+};
+
+// The bound is the threads that must stay resident. It caps each at 64 registers,
+// or at the 80 that division needs.
+template <typename Map>
+__global__ void __launch_bounds__(Map::kSources == 1 ? 1024 : 768)
+    MapTiles(RESTRIDE_ARGS(BatchArgs<kMapVectorTiers[0]>) args) {
+  const Assignment mine = FindJob(args.header);
+  const MapPlan& plan = *RecordAt<MapPlan>(&args, mine.job.plan);
+  const TilePlan& tiles = plan.WalkOf<TilePlan>(0, Map::kSources);
+  if (mine.block >= tiles.blocks) return;
+  const int swapped = Map::kSources == 2 ? plan.second().swapped : 0;
+  RESTRIDE_NO_UNROLL
+  for (int s = 0; s < Map::kSources; ++s) {
+    TiledSource<Map>(plan, s).Load(mine.block, plan.AddressOf(s ^ swapped, mine.job));
+  }
+  __syncthreads();
+
+  const TiledSource<Map> first(plan, 0);
+  const TiledSource<Map> last(plan, Map::kSources - 1);
+  const TileCursor to = Tile(tiles, mine.block).Piece(mine.job.to);
+  to.Store<Map::kTo, /*kAtOnce=*/1>([&](auto chunk) {
+    const uint32_t runs[] = {chunk.run, Map::kSources == 1 ? 0 : last.RunOf(chunk.slot)};
+    const auto read = [&](int part, Chunk(&sources)[Map::kSources]) {
+      const Chunk x = first.Read(chunk, runs[0], part);
+      sources[0] = x;
+      if constexpr (Map::kSources == 2) {
+        const Chunk y = last.Read(chunk, runs[1], part);
+        RESTRIDE_UNROLL
+        for (int w = 0; w < 4; ++w) {
+          sources[0].word[w] = swapped ? +y.word[w] : +x.word[w];
+          sources[1].word[w] = swapped ? +x.word[w] : +y.word[w];
+        }
+      }
+    };
+    return Map::MakeChunk(plan, to.UnitsOf<Map::kTo>(chunk), read);
+  });
+}
+
+}  // namespace
+
+#define RESTRIDE_MAP_TILES(...) \
+  RESTRIDE_MAP_KERNEL("map_tiles", MapTiles, __VA_ARGS__)
+
+KernelTable MapTileKernels() {
+  static const Kernel kKernels[] = {RESTRIDE_MAP_SHAPES(RESTRIDE_MAP_TILES)};
+  return KernelTable(kKernels);
+}
+
+}  // namespace restride::gpu::RESTRIDE_VENDOR
