@@ -47,6 +47,8 @@
 //   FunnelShiftRight(low, high, bits)
 //                           The low word of high:low >> (bits % 32).
 //   MulHi(a, b)             The upper half of a 32- or 64-bit unsigned product.
+//   SyncThreadsOr(flag)     __syncthreads(), which also tells every thread
+//                           whether any gave it true.
 //   FenceSystem()           The host sees earlier stores before later ones.
 
 #ifndef RESTRIDE_GPU_DEVICE_H_

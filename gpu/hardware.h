@@ -70,6 +70,10 @@ __device__ __forceinline__ uint64_t MulHi(uint64_t a, uint64_t b) {
   return __umul64hi(a, b);
 }
 
+__device__ __forceinline__ bool SyncThreadsOr(bool flag) {
+  return __syncthreads_or(flag) != 0;
+}
+
 __device__ __forceinline__ void FenceSystem() { __threadfence_system(); }
 
 template <typename Args>

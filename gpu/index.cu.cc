@@ -17,10 +17,6 @@
 namespace restride::gpu::RESTRIDE_VENDOR {
 namespace {
 
-__device__ __forceinline__ Chunk FillChunk(const IndexArgs& args) {
-  return {{args.fill[0], args.fill[1], args.fill[2], args.fill[3]}};
-}
-
 template <RowMode kMode>
 __global__ void __launch_bounds__(kIndexThreads)
     IndexRows(RESTRIDE_ARGS(IndexArgs) args) {

@@ -90,7 +90,10 @@ absl::Status GpuBackend::Gather(const ConstView& table,
       plan::PlanGather(table, indices, indexing.axis, out),
       gpu::RuleOf(*runtime_, indices, indexing, table.shape()[indexing.axis],
                   gpu::DataError::kGatherIndex),
-      &table, &out, /*scatters=*/false};
+      &table,
+      &out,
+      /*scatters=*/false,
+      &runtime_->limits()};
   return gpu::Queue(SelectMove(op, fill), *this, notes_);
 }
 
@@ -106,7 +109,10 @@ absl::Status GpuBackend::Scatter(const ConstView& values,
       plan::PlanScatter(values, indices, indexing.axis, table),
       gpu::RuleOf(*runtime_, indices, indexing, extent,
                   gpu::DataError::kScatterIndex),
-      &values, &table, /*scatters=*/true};
+      &values,
+      &table,
+      /*scatters=*/true,
+      &runtime_->limits()};
   if (mode.distinct || extent == 0) {
     return gpu::Queue(mode.add ? SelectAdd(op) : SelectMove(op, {}), *this,
                       notes_);

@@ -17,6 +17,7 @@ enum class Family : uint8_t {
   kTiles,
   kFill,
   kIndex,
+  kIndexTiles,
   kAccumulate,
   kMapElements,
   kMapRows,
@@ -47,7 +48,12 @@ template <typename Args>
 Launch MakeLaunch(KernelId kernel, uint32_t blocks, uint32_t threads,
                   uint32_t shared_bytes, const Args& args) {
   static_assert(std::is_trivially_copyable_v<Args>);
-  return {kernel, blocks, threads, shared_bytes, &args, sizeof(Args)};
+  return {kernel,
+          blocks,
+          threads,
+          shared_bytes,
+          static_cast<const void*>(&args),
+          sizeof(Args)};
 }
 
 // A compiled kernel. RESTRIDE_KERNEL (device.h) makes one.

@@ -10,6 +10,7 @@ KernelTable RowKernels();
 KernelTable TileKernels();
 KernelTable FillKernels();
 KernelTable IndexKernels();
+KernelTable IndexTileKernels();
 KernelTable AccumulateKernels();
 KernelTable MapElementKernels();
 KernelTable MapRowKernels();
@@ -25,6 +26,8 @@ KernelTable KernelsOf(Family family) {
       return FillKernels();
     case Family::kIndex:
       return IndexKernels();
+    case Family::kIndexTiles:
+      return IndexTileKernels();
     case Family::kAccumulate:
       return AccumulateKernels();
     case Family::kMapElements:

@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -213,6 +214,42 @@ TEST_P(DifferentialTest, ScatterAdd) {
     DType dtype = DrawRealDType(c.random());
     while (!Takes(BinaryOp::kAdd, dtype)) dtype = DrawRealDType(c.random());
     DrawScatter(c, dtype, /*add=*/true, /*distinct=*/c.random().Percent(30));
+  });
+}
+
+// The table and the slices are dense, but each in any order of its axes.
+TEST_P(DifferentialTest, IndexingBetweenTransposedLayouts) {
+  CheckRandomCases([](Case& c) {
+    Random& random = c.random();
+    const DType dtype = DrawDType(random);
+    const auto side = [&] {
+      return 32 / SizeOf(dtype) + random.LogUniform(1, 140);
+    };
+    std::vector<int64_t> extents = {side(), side(), random.Uniform(1, 3)};
+    random.Shuffle(extents);
+    const int axis = random.Below(3);
+    const Shape slices(extents);
+    extents[axis] += 1;
+    const Indexed shapes = {
+        Shape(extents), {slices[axis]}, slices, axis, extents[axis]};
+    const auto add = [&](const Shape& shape) {
+      std::vector<int64_t> order = {0, 1, 2};
+      random.Shuffle(order);
+      std::vector<int64_t> strides(3);
+      int64_t stride = 1;
+      for (const int64_t i : order)
+        strides[i] = std::exchange(stride, stride * shape[i]);
+      c.Add(dtype, *Layout::Strided(shape, strides));
+    };
+    const bool gathers = random.Percent(50);
+    const bool distinct = !gathers && random.Percent(50);
+    const IndexPolicy policy = DrawPolicy(
+        random, shapes, distinct, gathers ? BadIndex::kFill : BadIndex::kSkip);
+    add(shapes.table);
+    AddIndices(c, shapes, policy, distinct);
+    add(shapes.slices);
+    if (gathers) return CallGather(c, shapes, policy);
+    CallScatter(c, shapes, policy, /*add=*/false, distinct);
   });
 }
 

@@ -1,4 +1,4 @@
-// The arguments of the Index and Accumulate families.
+// The arguments of the Index, IndexTiles and Accumulate families.
 //
 // They walk rows and slots as the Rows family does (rows.h), with one more
 // operand: each row reads an index, which moves one of its two addresses.
@@ -30,6 +30,8 @@ enum class IndexKernel : uint8_t {
   kPacked8,
 };
 
+// The IndexTiles family has a kernel for each element of 1, 2, 4 and 8 bytes.
+
 // The Accumulate family's table, in order: what repeated indices need.
 enum class AccumulateKernel : uint8_t { kKeys, kWinners, kAdd };
 
@@ -47,6 +49,24 @@ struct IndexLoop {
   Address index;
 };
 
+// A slice that must also be transposed is cut into tiles, one to a block. The
+// destination is contiguous down a tile, and the source across it. A tile is
+// this high, and as wide as makes 16 KiB.
+constexpr int IndexTileHeight(int unit) { return unit == 1 ? 128 : 256 / unit; }
+inline constexpr int kIndexTileBytes =
+    kIndexThreads * kIndexRowItems * kChunkBytes;
+
+struct IndexTileSide {
+  IndexLoop step;  // The strides of one element, but the number of tiles.
+  int64_t elements;
+};
+
+struct IndexTiling {
+  IndexTileSide down;
+  IndexTileSide across;
+  Divisor columns;  // The slots of a run down a tile.
+};
+
 // What the indices are, and what they do.
 struct IndexRule {
   int64_t extent;
@@ -61,8 +81,9 @@ struct IndexRule {
   bool aligned;
 };
 
-// Every loop goes round twice or more, and there are under 2^31 slots.
-inline constexpr int kMaxIndexLoops = 30;
+// There are under 2^31 slots, and every loop but those over tiles goes round
+// twice or more.
+inline constexpr int kMaxIndexLoops = 32;
 
 struct IndexArgs {
   // Of the first row, as if its index were 0.
@@ -86,7 +107,8 @@ struct IndexArgs {
 
   DType dtype;            // For kAdd,
   uint8_t element_bytes;  // as is this.
-  bool scatters;          // For the packed kernels.
+  bool scatters;          // For the packed and tiled kernels.
+  IndexTiling tiling;
 
   uint32_t slots;  // Of all rows.
   uint32_t rank;

@@ -1,5 +1,6 @@
 #include "restride/gpu/select/index.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -23,6 +24,9 @@ constexpr int64_t kKeyBytes = sizeof(uint64_t);
 // partial ones at its ends.
 constexpr int64_t kLongRowBytes = 64;
 
+// A shorter side would leave most of a tile empty.
+constexpr int64_t kLeastTileSideBytes = 32;
+
 KernelId IdOf(IndexKernel kernel) {
   return {Family::kIndex, static_cast<int>(kernel)};
 }
@@ -43,6 +47,7 @@ IndexJob WalkRows(const IndexOp& op) {
   args.index = AddressOf(positions.from[0]);
   args.row_bytes = plan::FoldRun(slice, op.to->element_bytes());
   args.rule = op.rule;
+  args.scatters = op.scatters;
   (op.scatters ? args.rule.to_step : args.rule.from_step) = op.plan.stride;
   args.from_begin = AddressOf(op.from->span_begin());
   args.from_end = AddressOf(op.from->span_end());
@@ -91,35 +96,87 @@ Address ToStrides(const IndexJob& job) {
 }
 
 // The furthest that a row of the destination can start into a chunk.
-int LeadBytes(const IndexJob& job) {
-  const int alignment = AlignmentOf(ToStrides(job));
+int LeadBytes(const IndexJob& job, Address other_stride = 0) {
+  const int alignment = AlignmentOf(ToStrides(job) | other_stride);
   return kChunkBytes - alignment + static_cast<int>(job.args.to % alignment);
 }
 
 // Whether the rows of the side that is not indexed follow on one another.
-bool IsDense(const IndexJob& job, bool scatters) {
+bool IsDense(const IndexJob& job) {
   int64_t bytes = job.args.row_bytes;
   for (int i = 0; i < job.loops.rank; ++i) {
     const plan::Axis<2>& axis = job.loops.axes[i];
-    if ((scatters ? axis.from[0] : axis.to) != bytes) return false;
+    if ((job.args.scatters ? axis.from[0] : axis.to) != bytes) return false;
     bytes *= axis.extent;
   }
   return true;
 }
 
-void UsePackedKernel(IndexJob& job, int unit, bool scatters) {
+void UsePackedKernel(IndexJob& job, int unit) {
   job.kernel = IdOf(IndexKernel::kPacked1);
   job.kernel.variant += CeilLog2(unit);
-  job.slots_per_thread = PackedItems(unit);
+  job.block_slots = kIndexThreads * PackedItems(unit);
   job.slot_bytes = unit;
   job.lead_slots = kChunkBytes / unit - 1;
-  job.args.scatters = scatters;
-  if (!scatters) return;
+  if (!job.args.scatters) return;
   std::swap(job.args.from, job.args.to);
   std::swap(job.args.rule.from_step, job.args.rule.to_step);
   for (int i = 0; i < job.loops.rank; ++i) {
     std::swap(job.loops.axes[i].from[0], job.loops.axes[i].to);
   }
+}
+
+// Cuts a loop into tiles of `length`, and returns the loop over them.
+plan::Axis<2> CutIntoTiles(const plan::Axis<2>& axis, int64_t length,
+                           IndexTileSide& side) {
+  const int64_t tiles = CeilDiv(axis.extent, length);
+  side = {LoopOf(axis, tiles), axis.extent};
+  // One tile never steps, and its step might overflow.
+  const int64_t step = tiles == 1 ? 0 : length;
+  return {tiles, axis.to * step, {axis.from[0] * step, axis.from[1] * step}};
+}
+
+// For rows of one element: takes the tiled kernel, if each side is contiguous
+// along some loop. Tiles know their place in the whole, so one launch must do.
+bool TryTiles(IndexJob& job, int unit, const Limits& limits) {
+  const plan::Nest<2> loops = job.loops;
+  const int64_t height = IndexTileHeight(unit);
+  const int64_t width = kIndexTileBytes / unit / height;
+  const plan::Axis<2>* down = nullptr;
+  const plan::Axis<2>* across = nullptr;
+  for (int i = loops.rank - 1; i >= 0; --i) {
+    const plan::Axis<2>& axis = loops.axes[i];
+    if (axis.extent < kLeastTileSideBytes / unit) continue;
+    if (axis.to == unit) {
+      down = &axis;
+    } else if (axis.from[0] == unit) {
+      across = &axis;
+    }
+  }
+  if (down == nullptr || across == nullptr) return false;
+  const int64_t tiles = loops.NumElements() / down->extent / across->extent *
+                        CeilDiv(down->extent, height) *
+                        CeilDiv(across->extent, width);
+  if (tiles > limits.max_narrow_index ||
+      tiles > limits.MaxBlocks(kIndexThreads)) {
+    return false;
+  }
+
+  IndexTiling& tiling = job.args.tiling;
+  job.loops.rank = 0;
+  job.loops.Push(CutIntoTiles(*down, height, tiling.down));
+  job.loops.Push(CutIntoTiles(*across, width, tiling.across));
+  for (int i = 0; i < loops.rank; ++i) {
+    const plan::Axis<2>& axis = loops.axes[i];
+    if (&axis != down && &axis != across) job.loops.Push(axis);
+  }
+  tiling.columns = Divisor::By(CeilDiv(
+      LeadBytes(job, across->to) + std::min(down->extent, height) * unit,
+      kChunkBytes));
+  job.kernel = {Family::kIndexTiles, CeilLog2(unit)};
+  job.block_slots = 1;
+  job.shared_bytes = kIndexTileBytes + height;
+  return true;
 }
 
 // The rule for keys, which have been resolved and their errors reported.
@@ -152,12 +209,14 @@ IndexJob SelectMove(const IndexOp& op, const ElementBits& fill) {
 
   const int unit = AlignmentOf(args.from | args.to | args.row_bytes |
                                FromStrides(job) | ToStrides(job));
-  job.slots_per_thread = kIndexRowItems;
+  job.block_slots = kIndexThreads * kIndexRowItems;
   if (unit == kChunkBytes) {
     job.kernel = IdOf(IndexKernel::kAligned);
     job.reason = "the rows are whole aligned chunks";
-  } else if (args.row_bytes < kLongRowBytes && IsDense(job, op.scatters)) {
-    UsePackedKernel(job, unit, op.scatters);
+  } else if (args.row_bytes == unit && TryTiles(job, unit, *op.limits)) {
+    job.reason = "the two sides are contiguous along different axes";
+  } else if (args.row_bytes < kLongRowBytes && IsDense(job)) {
+    UsePackedKernel(job, unit);
     job.reason = "short rows lie packed on one side";
   } else if (args.row_bytes == unit) {
     job.kernel = IdOf(IndexKernel::kElements);

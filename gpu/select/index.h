@@ -21,6 +21,7 @@ struct IndexOp {
   const ConstView* from;
   const View* to;
   bool scatters;
+  const Limits* limits;
 };
 
 // A Gather, or a Scatter whose indices do not repeat.

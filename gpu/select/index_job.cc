@@ -31,10 +31,10 @@ class Launcher {
            absl::FunctionRef<absl::Status(const Launch&)> run)
       : job_(job),
         run_(run),
-        block_slots_(int64_t{kIndexThreads} * job.slots_per_thread),
         max_slots_(std::min(
             limits.max_narrow_index,
-            limits.MaxBlocks(kIndexThreads) * block_slots_ - job.lead_slots)) {}
+            limits.MaxBlocks(kIndexThreads) * int64_t{job.block_slots} -
+                job.lead_slots)) {}
 
   absl::Status Run(Part part) {
     if (part.rank > 0 && part.extent == 1) part.extent = ExtentOf(--part.rank);
@@ -83,19 +83,16 @@ class Launcher {
     args.columns = Divisor::By(columns);
     for (int k = 0; k < part.rank; ++k) {
       const plan::Axis<2>& axis = job_.loops.axes[k];
-      args.loops[k] = {
-          Divisor::By(k + 1 < part.rank ? axis.extent : part.extent),
-          static_cast<Address>(axis.from[0]), static_cast<Address>(axis.to),
-          static_cast<Address>(axis.from[1])};
+      args.loops[k] =
+          LoopOf(axis, k + 1 < part.rank ? axis.extent : part.extent);
     }
     return run_(MakeLaunch(job_.kernel,
-                           CeilDiv(job_.lead_slots + slots, block_slots_),
-                           kIndexThreads, /*shared_bytes=*/0, args));
+                           CeilDiv(job_.lead_slots + slots, job_.block_slots),
+                           kIndexThreads, job_.shared_bytes, args));
   }
 
   IndexJob& job_;
   const absl::FunctionRef<absl::Status(const Launch&)> run_;
-  const int64_t block_slots_;
   const int64_t max_slots_;
 };
 

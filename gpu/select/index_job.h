@@ -1,4 +1,4 @@
-// A walk of the Index or Accumulate family, of any size, and its launches.
+// A walk of a family that reads indices, of any size, and its launches.
 
 #ifndef RESTRIDE_GPU_SELECT_INDEX_JOB_H_
 #define RESTRIDE_GPU_SELECT_INDEX_JOB_H_
@@ -22,13 +22,19 @@ struct IndexJob {
 
   KernelId kernel = {};
   const char* reason = "";  // Why that kernel, for Explain.
-  int slots_per_thread = 1;
+  int block_slots = kIndexThreads;
+  int shared_bytes = 0;
   int slot_bytes = kChunkBytes;
   // The most bytes of a row's first slot that may lie before the row.
   int lead_bytes = 0;
   // Slots that the kernel may pass over before the first.
   int lead_slots = 0;
 };
+
+inline IndexLoop LoopOf(const plan::Axis<2>& axis, int64_t extent) {
+  return {Divisor::By(extent), static_cast<Address>(axis.from[0]),
+          static_cast<Address>(axis.to), static_cast<Address>(axis.from[1])};
+}
 
 // One launch, unless the job has too many slots or blocks for that. Each is
 // then of a part of it, made by halving the outermost loop or else the row.

@@ -1,4 +1,4 @@
-// The walk of the Index and Accumulate families: from slot numbers, through the
+// The walk of the families that read indices: from slot numbers, through the
 // indices, to addresses.
 
 #ifndef RESTRIDE_GPU_WALK_INDEX_H_
@@ -14,6 +14,10 @@
 #include "restride/kernels/op_kinds.h"
 
 namespace restride::gpu::RESTRIDE_VENDOR {
+
+__device__ __forceinline__ Chunk FillChunk(const IndexArgs& args) {
+  return {{args.fill[0], args.fill[1], args.fill[2], args.fill[3]}};
+}
 
 // Finds the slots with the given numbers as if every index were 0, and where
 // their indices are. A number may be anything: past the end there is no slot.
@@ -42,9 +46,8 @@ __device__ __forceinline__ void LocateIndexSlots(const IndexArgs& args,
 }
 
 __device__ __forceinline__ int64_t LoadMisalignedIndex(Address at, int bytes) {
-  int64_t index = LoadGlobal<int8_t>(
-      PointerTo(at + bytes -
-                1));  // NOLINT(bugprone-signed-char-misuse): it holds the sign.
+  int64_t index = LoadGlobal<uint8_t>(PointerTo(at + bytes - 1));
+  if (index >= 128) index -= 256;  // The top byte has the sign.
   RESTRIDE_NO_UNROLL
   for (int i = bytes - 2; i >= 0; --i) {
     index = index * 256 + LoadGlobal<uint8_t>(PointerTo(at + i));
@@ -111,20 +114,31 @@ __device__ __forceinline__ uint32_t ResolveIndices(const IndexRule& rule,
   return bad;
 }
 
-// A thread's slots, with their indices read and followed.
+// Reads and resolves the slots' indices, and moves their addresses accordingly.
+// Returns a bit for each bad one.
+template <int kCount>
+__device__ __forceinline__ uint32_t FollowIndices(const IndexRule& rule,
+                                                  RowSlot (&slots)[kCount],
+                                                  const Address (&at)[kCount],
+                                                  int64_t (&indices)[kCount]) {
+  LoadIndices(rule, slots, at, indices);
+  const uint32_t bad = ResolveIndices(rule, slots, indices);
+  RESTRIDE_UNROLL
+  for (int u = 0; u < kCount; ++u) {
+    slots[u].from += rule.from_step * indices[u];
+    slots[u].to += rule.to_step * indices[u];
+  }
+  return bad;
+}
+
+// A thread's slots, with their indices followed.
 template <int kCount>
 struct IndexedSlots {
   // `numbers` is used up.
   __device__ __forceinline__ IndexedSlots(const IndexArgs& args,
                                           uint32_t (&numbers)[kCount]) {
     LocateIndexSlots(args, numbers, slots, index_at);
-    LoadIndices(args.rule, slots, index_at, indices);
-    bad = ResolveIndices(args.rule, slots, indices);
-    RESTRIDE_UNROLL
-    for (int u = 0; u < kCount; ++u) {
-      slots[u].from += args.rule.from_step * indices[u];
-      slots[u].to += args.rule.to_step * indices[u];
-    }
+    bad = FollowIndices(args.rule, slots, index_at, indices);
   }
 
   RowSlot slots[kCount];

@@ -89,10 +89,20 @@ __global__ void Complain(RESTRIDE_ARGS(Pointer<DataErrorRecord>) record) {
   ReportDataError(record, DataError::kScatterIndex, -9, 4);
 }
 
+// In block n, thread 5 raises the flag at barrier n alone.
+__global__ void Vote(RESTRIDE_ARGS(Pointer<uint32_t>) votes) {
+  uint32_t seen = 0;
+  for (uint32_t i = 0; i < 3; ++i) {
+    if (SyncThreadsOr(i == blockIdx.x && threadIdx.x == 5)) seen |= 1 << i;
+  }
+  StoreGlobal(votes + blockIdx.x * blockDim.x + threadIdx.x, seen);
+}
+
 constexpr KernelId kShift = {Family{}, 0};
 constexpr KernelId kTakeLarge = {Family{}, 1};
 constexpr KernelId kQueue = {Family{}, 2};
 constexpr KernelId kComplain = {Family{}, 3};
+constexpr KernelId kVote = {Family{}, 4};
 
 KernelTable TestKernels(Family /*family*/) {
   static const Kernel kKernels[] = {
@@ -100,6 +110,7 @@ KernelTable TestKernels(Family /*family*/) {
       RESTRIDE_LARGE_KERNEL("large", TakeLarge),
       RESTRIDE_KERNEL("queue", Queue),
       RESTRIDE_KERNEL("complain", Complain),
+      RESTRIDE_KERNEL("vote", Vote),
   };
   return KernelTable(kKernels);
 }
@@ -217,7 +228,7 @@ TEST(EmulatorTest, IllegalLaunchesFail) {
   EXPECT_TRUE(Says(run(HipLimits(), 1, 64, 0), "4097 bytes of arguments"));
   EXPECT_TRUE(Says(run(HipLimits(), 1 << 24, 256, 0), "16777216 blocks"));
 
-  for (KernelId kernel : {kShift, KernelId{Family{}, 4}}) {
+  for (KernelId kernel : {kShift, KernelId{Family{}, 5}}) {
     EXPECT_TRUE(
         Says(TestEmulator()->Run(MakeLaunch(kernel, 1, 64, 0, large), nullptr),
              "has no variant"));
@@ -232,6 +243,17 @@ TEST(EmulatorTest, ADataErrorIsReturnedOnce) {
             absl::OkStatus());
   EXPECT_TRUE(Says(emulator->TakeDataError(), "Scatter: index -9"));
   EXPECT_EQ(emulator->TakeDataError(), absl::OkStatus());
+}
+
+TEST(EmulatorTest, EveryThreadSeesTheFlagOfOneBarrier) {
+  std::vector<uint32_t> votes(4 * kThreads);
+  uint32_t* const data = votes.data();
+  EXPECT_EQ(TestEmulator(Schedule::kRandom)
+                ->Run(MakeLaunch(kVote, 4, kThreads, 0, data), nullptr),
+            absl::OkStatus());
+  for (size_t i = 0; i < votes.size(); ++i) {
+    ASSERT_EQ(votes[i], (1U << i / kThreads) & 7) << i;
+  }
 }
 
 TEST(EmulatorTest, ManyHostThreadsMayLaunch) {

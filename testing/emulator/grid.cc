@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -70,7 +71,8 @@ class Grid {
     return fault_;
   }
 
-  void WaitAtBarrier(Site site) {
+  bool WaitAtBarrier(Site site, bool flag) {
+    waiting_flag_ |= flag;
     if (waiting_.empty()) barrier_ = site;
     if (site.line != barrier_.line ||
         (site.file != barrier_.file &&
@@ -80,6 +82,7 @@ class Grid {
     }
     waiting_.push_back({fiber_, machine.thread.x});
     fiber_->Suspend();
+    return released_flag_;
   }
 
   void Observe(const Access& access) { observer_->OnAccess(access); }
@@ -133,6 +136,7 @@ class Grid {
     if (machine.observed) observer_->OnBarrier();
     released_.swap(waiting_);
     waiting_.clear();
+    released_flag_ = std::exchange(waiting_flag_, false);
     Shuffle(released_);
     for (const Waiter& waiter : released_) {
       machine.thread.x = waiter.thread;
@@ -204,6 +208,8 @@ class Grid {
   Fiber* fiber_ = nullptr;  // The one that is running.
   std::vector<Waiter> waiting_;
   std::vector<Waiter> released_;
+  bool waiting_flag_ = false;
+  bool released_flag_ = false;
   Site barrier_ = {};  // Where the first of waiting_ waits.
   absl::Status fault_;
 };
@@ -225,7 +231,9 @@ std::string DescribeIllegal(Operation operation, uintptr_t address,
 
 }  // namespace
 
-void WaitAtBarrier(Site site) { Grid::running->WaitAtBarrier(site); }
+bool WaitAtBarrier(Site site, bool flag) {
+  return Grid::running->WaitAtBarrier(site, flag);
+}
 
 bool Inspect(Operation operation, uintptr_t address, size_t bytes, Site site,
              bool legal) {

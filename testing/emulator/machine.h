@@ -59,7 +59,8 @@ struct Machine {
 extern Machine machine;
 
 // Suspends the running thread until its whole block has reached `site`.
-void WaitAtBarrier(Site site);
+// Returns whether any of its threads raised `flag` there.
+bool WaitAtBarrier(Site site, bool flag);
 
 // Records an illegal access as a fault, or shows a legal one to the observer.
 // Returns whether to perform it.

@@ -35,8 +35,14 @@ inline constexpr const Coordinate& blockIdx = machine.block;
 inline constexpr const Coordinate& blockDim = machine.threads;
 inline constexpr const Coordinate& gridDim = machine.blocks;
 
-inline void __syncthreads(Site site = Site::Here()) { WaitAtBarrier(site); }
+inline void __syncthreads(Site site = Site::Here()) {
+  WaitAtBarrier(site, false);
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+inline bool SyncThreadsOr(bool flag, Site site = Site::Here()) {
+  return WaitAtBarrier(site, flag);
+}
 
 inline char* SharedMemory() { return machine.shared; }
 
