@@ -28,9 +28,9 @@
 // blockIdx, blockDim, gridDim and __syncthreads, each prelude supplies:
 //
 //   RESTRIDE_VENDOR         The namespace: on_cuda, on_hip or on_emulator.
-//   RESTRIDE_ARGS(Type)     The kernel's parameter. It is read-only and stays
-//   in
-//                           constant memory, even when indexed or referenced.
+//   RESTRIDE_ARGS(Type)     The kernel's parameter, which is read-only.
+//   InPlace(args)           The parameter where it lies, in constant memory.
+//                           Index it and point into it only through this.
 //   RESTRIDE_UNROLL         Before a loop: unroll it fully.
 //   RESTRIDE_NO_UNROLL      Before a loop: leave it rolled.
 //   kMaxArgumentBytes       The largest parameter that the compiler may be

@@ -19,8 +19,9 @@ namespace {
 template <size_t kBytes>
 __global__ void __launch_bounds__(kMaxRowThreads)
     Fill(RESTRIDE_ARGS(BatchArgs<kBytes>) args) {
-  const Assignment mine = FindJob(args.header);
-  const RowPlan& plan = *RecordAt<RowPlan>(&args, mine.job.plan);
+  const BatchHeader& batch = InPlace(args).header;
+  const Assignment mine = FindJob(batch);
+  const RowPlan& plan = *RecordAt<RowPlan>(&batch, mine.job.plan);
   const uint32_t* words =
       RecordAt<FillPattern>(plan.loops(), plan.rank * sizeof(RowLoop))->word;
   const Chunk pattern = {{words[0], words[1], words[2], words[3]}};

@@ -135,7 +135,8 @@ class PackedChunks {
 
 template <int kUnit>
 __global__ void __launch_bounds__(kIndexThreads)
-    IndexPacked(RESTRIDE_ARGS(IndexArgs) args) {
+    IndexPacked(RESTRIDE_ARGS(IndexArgs) given) {
+  const IndexArgs& args = InPlace(given);
   const PackedChunks<kUnit> chunks(args);
   if (args.scatters) {
     chunks.Scatter();

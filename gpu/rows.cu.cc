@@ -38,7 +38,7 @@ __device__ __forceinline__ void MoveRows(const BatchHeader& batch) {
 template <RowMode kMode, int kItems, size_t kBytes>
 __global__ void __launch_bounds__(kMaxRowThreads)
     Rows(RESTRIDE_ARGS(BatchArgs<kBytes>) args) {
-  MoveRows<kMode, kItems>(args.header);
+  MoveRows<kMode, kItems>(InPlace(args).header);
 }
 
 }  // namespace

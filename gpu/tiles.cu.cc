@@ -66,10 +66,11 @@ __device__ __forceinline__ void ScatterTile(const TilePlan& plan,
 // The bound of two full blocks caps a thread at 64 registers, so that 1,024
 // threads stay resident.
 template <bool kGathers, int kUnit, int kItems, size_t kBytes>
-__global__ void __launch_bounds__(2 * kMaxTileThreads)
+__global__ void __launch_bounds__(kMaxTileThreads, 2)
     Tiles(RESTRIDE_ARGS(BatchArgs<kBytes>) args) {
-  const Assignment mine = FindJob(args.header);
-  const TilePlan& plan = *RecordAt<TilePlan>(&args, mine.job.plan);
+  const BatchHeader& batch = InPlace(args).header;
+  const Assignment mine = FindJob(batch);
+  const TilePlan& plan = *RecordAt<TilePlan>(&batch, mine.job.plan);
   if (mine.block >= plan.blocks) return;
   if constexpr (kGathers) {
     GatherTile<kUnit, kItems>(plan, mine);

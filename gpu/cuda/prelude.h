@@ -22,6 +22,11 @@ inline constexpr size_t kMaxArgumentBytes =
 using Native8 = uint2;
 using Native16 = uint4;
 
+template <typename Args>
+__device__ __forceinline__ const Args& InPlace(const Args& args) {
+  return args;
+}
+
 // Kernels compute addresses as integers, and nvcc would give those generic
 // accesses. It drops an assumption that they are global, and version 13.0 can
 // hang on __cvta_global_to_generic, so the instructions are spelled out. Being

@@ -11,7 +11,6 @@
 #include "restride/gpu/kernel.h"
 
 #define RESTRIDE_VENDOR on_hip
-// The compiler reads a parameter in place as long as nothing writes to it.
 #define RESTRIDE_ARGS(...) const __VA_ARGS__
 #define RESTRIDE_HAS_LARGE_ARGUMENTS 0
 
@@ -22,6 +21,14 @@ inline constexpr size_t kMaxArgumentBytes = kPortableArgumentBytes;
 // HIP's uint2 and uint4 are classes, which cannot be given an address space.
 using Native8 = uint32_t __attribute__((ext_vector_type(2)));
 using Native16 = uint32_t __attribute__((ext_vector_type(4)));
+
+// Once a pointer into the parameter passes through a loop or a choice, the
+// compiler gives each thread a copy of it in scratch memory. The only parameter
+// starts the kernel's argument segment, so it can be read from there.
+template <typename Args>
+__device__ __forceinline__ const Args& InPlace(const Args& /*args*/) {
+  return *(const Args*)__builtin_amdgcn_kernarg_segment_ptr();
+}
 
 // Kernels compute addresses as integers, which would otherwise get flat
 // accesses. No named cast changes the address space.

@@ -123,30 +123,37 @@ __device__ __forceinline__ void LeaveUnset(Chunk& chunk) {
 #endif
 }
 
+// Hides from nvcc where a value came from, so that it keeps the value rather
+// than its ingredients.
+__device__ __forceinline__ uint32_t Opaque(uint32_t value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
 // Finds the chunks whose aligned loads might leave the hull. It looks at the
 // low 32 bits of an address only, and so errs on the safe side.
 class HullEnds {
  public:
-  __device__ __forceinline__ explicit HullEnds(Hull hull) {
-    const auto begin = static_cast<uint32_t>(hull.begin);
-    const auto end = static_cast<uint32_t>(hull.end);
-    near_begin_ = begin - (kChunkBytes - 1);
-    begin_width_ = kChunkBytes - 1 + (0 - begin) % kChunkBytes;
-    near_end_ = end - end % kChunkBytes - (kChunkBytes - 1);
-    end_width_ = end % kChunkBytes == 0 ? 0 : end - near_end_;
-  }
+  __device__ __forceinline__ explicit HullEnds(Hull hull)
+      : begin_(hull.begin), end_(hull.end) {}
 
-  // For a chunk that has a byte in the hull.
+  // For a chunk that has a byte in the hull: whether it starts before the
+  // hull's first aligned chunk, or after its last.
   __device__ __forceinline__ bool Touch(Address at) const {
     const auto low = static_cast<uint32_t>(at);
-    return low - near_begin_ < begin_width_ || low - near_end_ < end_width_;
+    const uint32_t first = (begin_ + kChunkBytes - 1) & kAlign;
+    const uint32_t last = (end_ & kAlign) - kChunkBytes;
+    return (low - (first - 2 * kChunkBytes) < 2 * kChunkBytes) |
+           (low - (last + 1) < 2 * kChunkBytes);
   }
 
  private:
-  uint32_t near_begin_;
-  uint32_t begin_width_;
-  uint32_t near_end_;
-  uint32_t end_width_;
+  static constexpr uint32_t kAlign = ~uint32_t{kChunkBytes - 1};
+
+  uint32_t begin_;
+  uint32_t end_;
 };
 
 // Reads a byte at a time. Only the two ends of an operand need it.

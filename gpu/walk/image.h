@@ -78,15 +78,16 @@ class Image {
   // they alone take enough accesses for their conflicts to matter.
   static __device__ __forceinline__ Chunk SwapWords(Chunk chunk, uint32_t at) {
     if constexpr (kUnit <= 2) {
-      Chunk halves;
-      RESTRIDE_UNROLL
-      for (int w = 0; w < 4; ++w) {
-        halves.word[w] = at & 8 ? +chunk.word[w ^ 2] : +chunk.word[w];
-      }
-      RESTRIDE_UNROLL
-      for (int w = 0; w < 4; ++w) {
-        chunk.word[w] = at & 4 ? +halves.word[w ^ 1] : +halves.word[w];
-      }
+      const auto swap_if = [](bool swaps, uint32_t& a, uint32_t& b) {
+        const uint32_t x = a;
+        const uint32_t y = b;
+        a = swaps ? y : x;
+        b = swaps ? x : y;
+      };
+      swap_if(at & 8, chunk.word[0], chunk.word[2]);
+      swap_if(at & 8, chunk.word[1], chunk.word[3]);
+      swap_if(at & 4, chunk.word[0], chunk.word[1]);
+      swap_if(at & 4, chunk.word[2], chunk.word[3]);
     }
     return chunk;
   }

@@ -120,19 +120,36 @@ class TileCursor {
           values[u] = LoadGlobal<Chunk>(PointerTo(chunks[u].at));
         }
       } else {
-        Address at[kCount];
-        ByteRange wanted[kCount];
-        RESTRIDE_UNROLL
-        for (int u = 0; u < kCount; ++u) {
-          at[u] = chunks[u].at;
-          wanted[u] = chunks[u].range;
-        }
-        LoadChunks(at, wanted, {lowest_, lowest_ + walk_.span}, values);
+        LoadRealigned(chunks, values);
       }
       RESTRIDE_UNROLL
       for (int u = 0; u < kCount; ++u) {
         if (chunks[u].exists) use(chunks[u], values[u]);
       }
+    }
+  }
+
+  // The loads take 8 registers a chunk. Until they are done, all else that is
+  // known of a chunk waits in one.
+  template <int kCount>
+  __device__ __forceinline__ void LoadRealigned(
+      TileChunk<false> (&chunks)[kCount], Chunk (&values)[kCount]) const {
+    Address at[kCount];
+    ByteRange wanted[kCount];
+    uint32_t packed[kCount];
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      const TileChunk<false>& chunk = chunks[u];
+      at[u] = chunk.at;
+      wanted[u] = chunk.range;
+      packed[u] = Opaque(chunk.run << 16 | chunk.position | (chunk.exists ? 1 : 0));
+    }
+    LoadChunks(at, wanted, {lowest_, lowest_ + walk_.span}, values);
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      const int position = packed[u] & 0xFFF0;
+      chunks[u] = {at[u], packed[u] >> 16, position,
+                   Clip(begin_ - position, end_ - position), (packed[u] & 1) != 0};
     }
   }
 

@@ -44,6 +44,11 @@ inline bool SyncThreadsOr(bool flag, Site site = Site::Here()) {
   return WaitAtBarrier(site, flag);
 }
 
+template <typename Args>
+const Args& InPlace(const Args& args) {
+  return args;
+}
+
 inline char* SharedMemory() { return machine.shared; }
 
 // Whether the access may go ahead. Only faults and counting leave the fast
