@@ -36,7 +36,8 @@ __device__ __forceinline__ Address ValueOfKey(const IndexArgs& args,
 // Writes a pair for each position. The key, at `to`, is the resolved index, and
 // the extent for a bad one. The value is the walk's `from`.
 __global__ void __launch_bounds__(kIndexThreads)
-    WriteKeys(RESTRIDE_ARGS(IndexArgs) args) {
+    WriteKeys(RESTRIDE_ARGS(IndexArgs) given) {
+  const IndexArgs& args = InPlace(given);
   const auto mine = StripedSlots<1>(args);
   const RowSlot& slot = mine.slots[0];
   if (!slot.exists && mine.bad == 0) return;
@@ -47,7 +48,8 @@ __global__ void __launch_bounds__(kIndexThreads)
 // Writes new indices, in which all but the last use of each is made bad. A
 // pair's value is the address for its position's index.
 __global__ void __launch_bounds__(kIndexThreads)
-    WriteWinners(RESTRIDE_ARGS(IndexArgs) args) {
+    WriteWinners(RESTRIDE_ARGS(IndexArgs) given) {
+  const IndexArgs& args = InPlace(given);
   const auto mine = StripedSlots<1>(args);
   if (!mine.slots[0].exists && mine.bad == 0) return;
   const Address at = mine.index_at[0];
@@ -84,7 +86,8 @@ __device__ __forceinline__ void StoreBytes(Address at, const Chunk& chunk,
 // term, at `from`. With them, the thread of an index's first key takes all its
 // terms in turn, each at `from` plus its pair's value.
 __global__ void __launch_bounds__(kIndexThreads)
-    Add(RESTRIDE_ARGS(IndexArgs) args) {
+    Add(RESTRIDE_ARGS(IndexArgs) given) {
+  const IndexArgs& args = InPlace(given);
   const auto mine = StripedSlots<1>(args);
   const int64_t key = mine.indices[0];
   Address key_at = mine.index_at[0];

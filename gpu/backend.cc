@@ -70,7 +70,8 @@ absl::Status GpuBackend::CopyMany(absl::Span<const ConstView> from,
   return Select([&](gpu::Selector& selector) -> absl::Status {
     for (size_t i = 0; i < to.size(); ++i) {
       if (to[i].num_elements() == 0) continue;
-      AddMove(selector, plan::PlanCopy(from[i], to[i]), from[i].dtype(), to[i].dtype(), overflow);
+      AddMove(selector, plan::PlanCopy(from[i], to[i]), from[i].dtype(),
+              to[i].dtype(), overflow);
     }
     return absl::OkStatus();
   });
@@ -89,7 +90,8 @@ absl::Status GpuBackend::Join(absl::Span<const ConstView> pieces,
       return absl::OkStatus();
     }
     for (size_t p = 0; p < join.pieces.size(); ++p) {
-      AddMove(selector, join.PieceNest(p), join.pieces[p].dtype, join.dtype, overflow);
+      AddMove(selector, join.PieceNest(p), join.pieces[p].dtype, join.dtype,
+              overflow);
     }
     return absl::OkStatus();
   });
@@ -121,7 +123,8 @@ absl::Status GpuBackend::Binary(BinaryOp op, const ConstView& a,
                                 const ConstView& b, const View& out) const {
   return Select([&](gpu::Selector& selector) {
     if (out.num_elements() != 0) {
-      gpu::MapWork work = gpu::MapWork::Binary(plan::PlanBinary(a, b, out), op, a.dtype(), runtime_->error_record());
+      gpu::MapWork work = gpu::MapWork::Binary(
+          plan::PlanBinary(a, b, out), op, a.dtype(), runtime_->error_record());
       selector.AddMap(work);
     }
     return absl::OkStatus();

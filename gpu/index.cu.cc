@@ -19,7 +19,8 @@ namespace {
 
 template <RowMode kMode>
 __global__ void __launch_bounds__(kIndexThreads)
-    IndexRows(RESTRIDE_ARGS(IndexArgs) args) {
+    IndexRows(RESTRIDE_ARGS(IndexArgs) given) {
+  const IndexArgs& args = InPlace(given);
   auto mine = StripedSlots<kIndexRowItems>(args);
   if constexpr (kMode == RowMode::kAligned) {
     MoveAligned<Chunk>(mine.slots);

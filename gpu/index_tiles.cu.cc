@@ -149,7 +149,8 @@ class IndexedTile {
 
 template <int kUnit>
 __global__ void __launch_bounds__(kIndexThreads)
-    IndexTiles(RESTRIDE_ARGS(IndexArgs) args) {
+    IndexTiles(RESTRIDE_ARGS(IndexArgs) given) {
+  const IndexArgs& args = InPlace(given);
   const IndexedTile<kUnit> tile(args);
   tile.Store(SyncThreadsOr(tile.Load()));
 }

@@ -84,16 +84,18 @@ __device__ __forceinline__ void MapElement(const BatchHeader& batch) {
 template <int kSources, size_t kBytes>
 __global__ void __launch_bounds__(kMapThreads)
     MapElements(RESTRIDE_ARGS(BatchArgs<kBytes>) args) {
-  MapElement<kSources>(args.header);
+  MapElement<kSources>(InPlace(args).header);
 }
 
 }  // namespace
 
 KernelTable MapElementKernels() {
   static const Kernel kKernels[] = {
-      RESTRIDE_KERNEL("map_elements/1/small", MapElements<1, kMapElementTiers[0]>),
+      RESTRIDE_KERNEL("map_elements/1/small",
+                      MapElements<1, kMapElementTiers[0]>),
       RESTRIDE_KERNEL("map_elements/1/4k", MapElements<1, kMapElementTiers[1]>),
-      RESTRIDE_KERNEL("map_elements/2/small", MapElements<2, kMapElementTiers[0]>),
+      RESTRIDE_KERNEL("map_elements/2/small",
+                      MapElements<2, kMapElementTiers[0]>),
       RESTRIDE_KERNEL("map_elements/2/4k", MapElements<2, kMapElementTiers[1]>),
   };
   return KernelTable(kKernels);

@@ -33,9 +33,9 @@ __device__ __forceinline__ void LoadInto(Address at, Chunk& chunk) {
 // Starts the loads of all the parts of a thread's slots. A constant source has
 // just one element for each slot, in its first part.
 template <typename Map, int kItems>
-__device__ __forceinline__ void LoadParts(const RowSlot (&slots)[kItems],
-                                          bool constant,
-                                          Chunk (&parts)[kItems * Map::kParts]) {
+__device__ __forceinline__ void LoadParts(
+    const RowSlot (&slots)[kItems], bool constant,
+    Chunk (&parts)[kItems * Map::kParts]) {
   constexpr int kPartBytes = Map::kPartElements * Map::kFrom;
   RESTRIDE_UNROLL
   for (Chunk& part : parts) LeaveUnset(part);
@@ -75,8 +75,9 @@ template <typename Map>
 __global__ void __launch_bounds__(kMapThreads, Map::kParts == 8 ? 2 : 3)
     MapRows(RESTRIDE_ARGS(BatchArgs<kMapVectorTiers[0]>) args) {
   constexpr int kItems = MapRowItems(Map::kFrom, Map::kTo);
-  const Assignment mine = FindJob(args.header);
-  const MapPlan& plan = *RecordAt<MapPlan>(&args, mine.job.plan);
+  const BatchHeader& batch = InPlace(args).header;
+  const Assignment mine = FindJob(batch);
+  const MapPlan& plan = *RecordAt<MapPlan>(&batch, mine.job.plan);
   const auto is_constant = [&](int s) { return (plan.constant >> s & 1) != 0; };
 
   Chunk parts[Map::kSources][kItems * Map::kParts];
@@ -109,13 +110,15 @@ __global__ void __launch_bounds__(kMapThreads, Map::kParts == 8 ? 2 : 3)
         sources[s] = Collect<Map::kPartElements>([&](int) { return element; });
       }
     };
-    StoreGlobal(PointerTo(PopFront(to)), Map::MakeChunk(plan, UINT32_MAX, read));
+    StoreGlobal(PointerTo(PopFront(to)),
+                Map::MakeChunk(plan, UINT32_MAX, read));
   }
 }
 
 }  // namespace
 
-#define RESTRIDE_MAP_ROWS(...) RESTRIDE_MAP_KERNEL("map_rows", MapRows, __VA_ARGS__)
+#define RESTRIDE_MAP_ROWS(...) \
+  RESTRIDE_MAP_KERNEL("map_rows", MapRows, __VA_ARGS__)
 
 KernelTable MapRowKernels() {
   static const Kernel kKernels[] = {RESTRIDE_MAP_ROW_SHAPES(RESTRIDE_MAP_ROWS)};

@@ -1,5 +1,5 @@
-// The MapTiles family: casts and arithmetic on any layout. Each source goes into
-// an image in shared memory as the whole of a Tiles copy does, so whatever
+// The MapTiles family: casts and arithmetic on any layout. Each source goes
+// into an image in shared memory as the whole of a Tiles copy does, so whatever
 // repeats is read once a tile, and the destination gathers from the images.
 
 #include <cstdint>
@@ -19,21 +19,24 @@
 namespace restride::gpu::RESTRIDE_VENDOR {
 namespace {
 
-// One source's image, and where the destination's walk finds its elements there.
+// One source's image, and where the destination's walk finds its elements
+// there.
 template <typename Map>
 class TiledSource {
  public:
   // The second image follows the first.
   __device__ __forceinline__ TiledSource(const MapPlan& plan, int source)
       : tiles_(plan.WalkOf<TilePlan>(source, Map::kSources)),
-        image_(tiles_, source == 0
-                           ? 0
-                           : plan.WalkOf<TilePlan>(0, Map::kSources).image_bytes),
+        image_(tiles_,
+               source == 0
+                   ? 0
+                   : plan.WalkOf<TilePlan>(0, Map::kSources).image_bytes),
         walk_(tiles_.WalkAt(tiles_.pieces()[0].walk)) {}
 
   __device__ __forceinline__ void Load(uint32_t block, Address from) const {
-    Tile(tiles_, block).Whole(from).Load<kTileItems[0]>(
-        [&](auto chunk, const Chunk& value) {
+    Tile(tiles_, block)
+        .Whole(from)
+        .Load<kTileItems[0]>([&](auto chunk, const Chunk& value) {
           image_.Write(chunk.run + chunk.position, value);
         });
   }
@@ -56,9 +59,10 @@ class TiledSource {
       }
     }
     uint32_t offsets[Map::kPartElements];
-    UnitOffsets(walk_, run,
-                chunk.template FirstUnit<Map::kTo>() + part * Map::kPartElements,
-                offsets);
+    UnitOffsets(
+        walk_, run,
+        chunk.template FirstUnit<Map::kTo>() + part * Map::kPartElements,
+        offsets);
     return image_.template Gather<kPlain>(offsets);
   }
 
@@ -68,19 +72,21 @@ class TiledSource {
   const TileWalk& walk_;
 };
 
-// The bound is the threads that must stay resident. It caps each at 64 registers,
-// or at the 80 that division needs.
+// The bound is the threads that must stay resident. It caps each at 64
+// registers, or at the 80 that division needs.
 template <typename Map>
 __global__ void __launch_bounds__(Map::kSources == 1 ? 1024 : 768)
     MapTiles(RESTRIDE_ARGS(BatchArgs<kMapVectorTiers[0]>) args) {
-  const Assignment mine = FindJob(args.header);
-  const MapPlan& plan = *RecordAt<MapPlan>(&args, mine.job.plan);
+  const BatchHeader& batch = InPlace(args).header;
+  const Assignment mine = FindJob(batch);
+  const MapPlan& plan = *RecordAt<MapPlan>(&batch, mine.job.plan);
   const TilePlan& tiles = plan.WalkOf<TilePlan>(0, Map::kSources);
   if (mine.block >= tiles.blocks) return;
   const int swapped = Map::kSources == 2 ? plan.second().swapped : 0;
   RESTRIDE_NO_UNROLL
   for (int s = 0; s < Map::kSources; ++s) {
-    TiledSource<Map>(plan, s).Load(mine.block, plan.AddressOf(s ^ swapped, mine.job));
+    TiledSource<Map>(plan, s).Load(mine.block,
+                                   plan.AddressOf(s ^ swapped, mine.job));
   }
   __syncthreads();
 
@@ -88,7 +94,8 @@ __global__ void __launch_bounds__(Map::kSources == 1 ? 1024 : 768)
   const TiledSource<Map> last(plan, Map::kSources - 1);
   const TileCursor to = Tile(tiles, mine.block).Piece(mine.job.to);
   to.Store<Map::kTo, /*kAtOnce=*/1>([&](auto chunk) {
-    const uint32_t runs[] = {chunk.run, Map::kSources == 1 ? 0 : last.RunOf(chunk.slot)};
+    const uint32_t runs[] = {chunk.run,
+                             Map::kSources == 1 ? 0 : last.RunOf(chunk.slot)};
     const auto read = [&](int part, Chunk(&sources)[Map::kSources]) {
       const Chunk x = first.Read(chunk, runs[0], part);
       sources[0] = x;

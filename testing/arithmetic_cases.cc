@@ -137,7 +137,8 @@ TEST_P(DifferentialTest, BinaryEveryOpOnEveryDType) {
 TEST_P(DifferentialTest, BinaryAtEveryWidth) {
   const Shape shape = {75, 80};
   for (const Dims& strides : {Dims{0, 1}, Dims{1, 0}, Dims{1, 75}}) {
-    for (const DType dtype : {DType::kI8, DType::kF16, DType::kU32, DType::kF64}) {
+    for (const DType dtype :
+         {DType::kI8, DType::kF16, DType::kU32, DType::kF64}) {
       for (const BinaryOp op : {BinaryOp::kDivFloor, BinaryOp::kLess}) {
         Case c(/*seed=*/SizeOf(dtype), /*bytes=*/0);
         DrawContents(c, c.AddAligned(dtype, *Layout::RowMajor(shape)));

@@ -91,15 +91,17 @@ TEST_P(DifferentialTest, CastEveryPairOfDTypes) {
 TEST_P(DifferentialTest, CastAtEveryPairOfWidths) {
   const Shape shape = {75, 80};
   for (const Dims& strides : {Dims{96, 1}, Dims{1, 75}}) {
-  for (const DType from : {DType::kU8, DType::kBF16, DType::kF32, DType::kI64}) {
-    for (const DType to : {DType::kI8, DType::kF16, DType::kI32, DType::kF64}) {
-      Case c(/*seed=*/SizeOf(from), /*bytes=*/0);
-      DrawContents(c, c.AddAligned(from, *Layout::Strided(shape, strides)));
-      c.AddAligned(to, *Layout::RowMajor(shape));
-      CallCast(c, Overflow::kIeee);
-      Check(c);
+    for (const DType from :
+         {DType::kU8, DType::kBF16, DType::kF32, DType::kI64}) {
+      for (const DType to :
+           {DType::kI8, DType::kF16, DType::kI32, DType::kF64}) {
+        Case c(/*seed=*/SizeOf(from), /*bytes=*/0);
+        DrawContents(c, c.AddAligned(from, *Layout::Strided(shape, strides)));
+        c.AddAligned(to, *Layout::RowMajor(shape));
+        CallCast(c, Overflow::kIeee);
+        Check(c);
+      }
     }
-  }
   }
 }
 

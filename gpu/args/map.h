@@ -21,7 +21,8 @@
 
 namespace restride::gpu {
 
-// All that a kernel is compiled for. It picks the op and the dtypes at run time.
+// All that a kernel is compiled for. It picks the op and the dtypes at run
+// time.
 struct MapShape {
   uint8_t sources;
   uint8_t from_bytes;  // Of an element.
@@ -66,7 +67,8 @@ struct MapPlan {
   // `sources` is passed so that it can be a constant.
   template <typename Walk>
   RESTRIDE_HOST_DEVICE const Walk& WalkOf(int source, int sources) const {
-    const uint32_t first = sizeof(MapPlan) + (sources - 1) * sizeof(SecondSource);
+    const uint32_t first =
+        sizeof(MapPlan) + (sources - 1) * sizeof(SecondSource);
     return *RecordAt<Walk>(this, source == 0 ? first : second().walk);
   }
   RESTRIDE_HOST_DEVICE Address AddressOf(int operand, const Job& job) const {

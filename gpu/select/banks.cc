@@ -27,7 +27,8 @@ struct Access {
 
 class BankModel {
  public:
-  BankModel(const TilePlan& plan, Address pieces, int unit, int image_unit, bool gathers)
+  BankModel(const TilePlan& plan, Address pieces, int unit, int image_unit,
+            bool gathers)
       : word_bit_(image_unit == 8 ? 3 : 2), units_(kChunkBytes / unit) {
     // The hardware serves 8-byte accesses half a warp at a time.
     const int lanes = kBankLineBytes >> word_bit_;
@@ -83,7 +84,8 @@ class BankModel {
   }
 
   double PerWarpChunk(int passes) const {
-    return count_ == 0 ? 0 : 1.0 * passes / count_ * (units_ << (word_bit_ - 2));
+    return count_ == 0 ? 0
+                       : 1.0 * passes / count_ * (units_ << (word_bit_ - 2));
   }
 
  private:
@@ -129,8 +131,9 @@ class BankModel {
 
 }  // namespace
 
-SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit, int image_unit,
-                            bool gathers, double enough, int64_t& effort) {
+SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit,
+                            int image_unit, bool gathers, double enough,
+                            int64_t& effort) {
   const BankModel model(plan, pieces, unit, image_unit, gathers);
   Swizzle best = {0, 0};
   int fewest = model.Passes(best, INT_MAX);

@@ -19,9 +19,11 @@ struct SwizzleChoice {
 
 // Replays some warps of the first tile, and tries swizzles on their accesses
 // until one takes `enough` passes or fewer. `pieces` is the job's address of
-// them, and a unit of theirs takes `image_unit` bytes of the image. Each try counts against `effort`, and none starts once that is spent.
-SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit, int image_unit,
-                            bool gathers, double enough, int64_t& effort);
+// them, and a unit of theirs takes `image_unit` bytes of the image. Each try
+// counts against `effort`, and none starts once that is spent.
+SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit,
+                            int image_unit, bool gathers, double enough,
+                            int64_t& effort);
 
 }  // namespace restride::gpu
 

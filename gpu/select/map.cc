@@ -69,7 +69,8 @@ void WriteRecords(const MapWork& work, const MapPlan& plan, uint32_t swapped,
   records.Write(
       second,
       SecondSource{AddressOf(work.nest.from[1]) - AddressOf(work.nest.from[0]),
-                   work.errors, static_cast<uint32_t>(records.bytes()), swapped});
+                   work.errors, static_cast<uint32_t>(records.bytes()),
+                   swapped});
   append_walk(1);
 }
 
@@ -203,9 +204,9 @@ const char* ObjectionToMapRows(const MapWork& work, const Tuning& tuning) {
       return "a source is neither dense nor constant along the rows";
     }
     const RowNest rows(nest, from_bytes * (constant ? 1 : row.extent));
-    const int load = constant ? from_bytes
-                              : std::min(kChunkBytes,
-                                         kChunkBytes * from_bytes / to_bytes);
+    const int load =
+        constant ? from_bytes
+                 : std::min(kChunkBytes, kChunkBytes * from_bytes / to_bytes);
     if (AlignmentOf(rows.from_bits()) < load) {
       return "a source's rows are not aligned";
     }
@@ -249,7 +250,8 @@ JobPlan PlanMapRows(const MapWork& work) {
 }
 
 std::optional<JobPlan> PlanMapTiles(const MapWork& work, const Limits& limits,
-                                    const Tuning& tuning, std::string* choices) {
+                                    const Tuning& tuning,
+                                    std::string* choices) {
   const TileJobs walks = PlanSources(work, limits, tuning);
   if (walks.empty()) return std::nullopt;
   // The larger image is loaded first, and its walk deals out the stores.
@@ -272,7 +274,8 @@ std::optional<JobPlan> PlanMapTiles(const MapWork& work, const Limits& limits,
     return std::nullopt;
   }
   for (const TileJob& walk : walks) {
-    if (choices != nullptr) absl::StrAppend(choices, "  ", ToString(walk), "\n");
+    if (choices != nullptr)
+      absl::StrAppend(choices, "  ", ToString(walk), "\n");
   }
   return job;
 }

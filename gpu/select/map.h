@@ -41,8 +41,8 @@ JobPlan PlanMapElements(const MapWork& work);
 JobPlan PlanMapRows(const MapWork& work);
 
 // For a destination that is aligned to its elements. Empty if the plan outgrows
-// a launch's arguments or its shared memory. `choices`, unless null, gets a line
-// for each source.
+// a launch's arguments or its shared memory. `choices`, unless null, gets a
+// line for each source.
 std::optional<JobPlan> PlanMapTiles(const MapWork& work, const Limits& limits,
                                     const Tuning& tuning, std::string* choices);
 

@@ -200,12 +200,14 @@ void Selector::AddTileJoin(const plan::JoinPlan& join, size_t first,
 
 void Selector::AddMap(MapWork& work) {
   const plan::Nest<2>& nest = work.nest;
-  const int64_t most = std::clamp(limits_.max_narrow_index, kLeastMapElements, kMostJobSlots);
+  const int64_t most =
+      std::clamp(limits_.max_narrow_index, kLeastMapElements, kMostJobSlots);
   while (nest.NumElements() > most) {
     const plan::Axis<2>* longest = std::max_element(
         nest.axes, nest.axes + nest.rank,
         [](const auto& a, const auto& b) { return a.extent < b.extent; });
-    MapWork half = work.SplitOff(longest - nest.axes, int64_t{1} << (CeilLog2(longest->extent) - 1));
+    MapWork half = work.SplitOff(longest - nest.axes,
+                                 int64_t{1} << (CeilLog2(longest->extent) - 1));
     AddMap(half);
   }
   // One long row is worth a second job for the elements past its last chunk.
@@ -226,7 +228,9 @@ void Selector::AddMapJob(const MapWork& work) {
   const Address to = AddressOf(work.nest.to);
   const auto queue = [&](JobPlan job, const char* family, const char* reason) {
     if (notes_left_ > 0) {
-      Note(absl::StrCat(plan::ToString(work.nest), " of ", work.plan.from, " to ", work.plan.to), family, reason);
+      Note(absl::StrCat(plan::ToString(work.nest), " of ", work.plan.from,
+                        " to ", work.plan.to),
+           family, reason);
     }
     Queue(job, AddressOf(work.nest.from[0]), to);
   };
@@ -240,14 +244,16 @@ void Selector::AddMapJob(const MapWork& work) {
   if (objection == nullptr) {
     return queue(PlanMapRows(work), "MapRows", "its rows are whole chunks");
   }
-  if (count * std::max(shape.from_bytes, shape.to_bytes) / kChunkBytes < tuning_.min_tile_slots) {
+  if (count * std::max(shape.from_bytes, shape.to_bytes) / kChunkBytes <
+      tuning_.min_tile_slots) {
     return queue_elements(kSmallCall);
   }
   if (to % shape.to_bytes != 0) {
     return queue_elements("the destination's elements are misaligned");
   }
   std::string choices;
-  std::optional<JobPlan> tiles = PlanMapTiles(work, limits_, tuning_, notes_left_ > 0 ? &choices : nullptr);
+  std::optional<JobPlan> tiles = PlanMapTiles(
+      work, limits_, tuning_, notes_left_ > 0 ? &choices : nullptr);
   if (!tiles) return queue_elements("no plan of tiles fits");
   queue(*std::move(tiles), "MapTiles", objection);
   if (!choices.empty()) notes_->append(choices);
@@ -277,10 +283,13 @@ absl::Status Selector::Finish() {
 
 void Selector::Note(const RowNest& rows, const char* family,
                     const char* reason) {
-  Note(absl::StrCat(plan::ToString(rows.nest()), " of ", rows.row_bytes(), "-byte rows"), family, reason);
+  Note(absl::StrCat(plan::ToString(rows.nest()), " of ", rows.row_bytes(),
+                    "-byte rows"),
+       family, reason);
 }
 
-void Selector::Note(const std::string& work, const char* family, const char* reason) {
+void Selector::Note(const std::string& work, const char* family,
+                    const char* reason) {
   absl::StrAppend(notes_, work, ": ", family, ", since ", reason, "\n");
   if (--notes_left_ == 0) absl::StrAppend(notes_, "(any more are left out)\n");
 }

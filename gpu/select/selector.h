@@ -1,6 +1,6 @@
-// Launch selection: turns canonical copies, joins, fills and maps into launches. It
-// is a function of addresses, strides, limits and tuning, and touches no device
-// and no data.
+// Launch selection: turns canonical copies, joins, fills and maps into
+// launches. It is a function of addresses, strides, limits and tuning, and
+// touches no device and no data.
 
 #ifndef RESTRIDE_GPU_SELECT_SELECTOR_H_
 #define RESTRIDE_GPU_SELECT_SELECTOR_H_

@@ -30,8 +30,8 @@ struct TileProblem {
   }
   double Bytes() const;
 
-  bool gathers;  // Whether the whole is the source.
-  int unit;      // 1, 2, 4 or 8 bytes. The destinations are aligned to it.
+  bool gathers;    // Whether the whole is the source.
+  int unit;        // 1, 2, 4 or 8 bytes. The destinations are aligned to it.
   int whole_unit;  // The same, unless a unit is converted on its way.
   // The pieces lie one after another along this axis. A copy has one too, of
   // extent 1.

@@ -67,15 +67,16 @@ Voters ChooseVoters(const TileProblem& problem) {
 
 class Grower {
  public:
-  Grower(const TileProblem& problem, const TileProblem* second, const Limits& limits, const Tuning& tuning)
+  Grower(const TileProblem& problem, const TileProblem* second,
+         const Limits& limits, const Tuning& tuning)
       : problem_(problem),
         tuning_(tuning),
         voters_(ChooseVoters(problem)),
         tile_(problem.rank(), 1),
         stuck_(problem.rank(), 0) {
     if (second != nullptr) {
- voters_.push_back({TileOperand::Whole(*second), second->whole, true});
-}
+      voters_.push_back({TileOperand::Whole(*second), second->whole, true});
+    }
     // A copy of middling size takes smaller tiles, to reach every
     // multiprocessor twice.
     const double spread = problem.Bytes() / (2.0 * limits.multiprocessors);
@@ -152,8 +153,7 @@ class Grower {
       runs_are_whole_ = false;
       // A destination wins a tie: it pays more for the ends of a run.
       const int64_t bytes = run.bytes * Uses(voter);
-      const int64_t length =
-          2 * bytes + (voter.operand.is_source() ? 1 : 0);
+      const int64_t length = 2 * bytes + (voter.operand.is_source() ? 1 : 0);
       if (stuck_[run.next] != 0 || length >= least) continue;
       axis = run.next;
       least = length;
@@ -161,8 +161,7 @@ class Grower {
           AlignmentOf(
               voter.address | voter.operand.BitsOutside(run) | run.bytes,
               kSectorBytes) == kSectorBytes;
-      cramped =
-          bytes < (aligned ? tuning_.run_bytes / 2 : tuning_.run_bytes);
+      cramped = bytes < (aligned ? tuning_.run_bytes / 2 : tuning_.run_bytes);
     }
     if (axis < 0) return false;
     GrowAlong(axis,

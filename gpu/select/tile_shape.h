@@ -14,7 +14,8 @@ namespace restride::gpu {
 // joined axis the result is the most that a group may take. A `second` problem
 // differs only in its whole, which has an image in the same tile.
 PerAxis ChooseTileShape(const TileProblem& problem, const Limits& limits,
-                        const Tuning& tuning, const TileProblem* second = nullptr);
+                        const Tuning& tuning,
+                        const TileProblem* second = nullptr);
 
 }  // namespace restride::gpu
 

@@ -126,7 +126,9 @@ class WalkWriter {
       if (is_whole_ && operand_.stride(a) == 0) continue;  // Read only once.
       order.push_back(a);
     }
-    const PerAxis& keys = is_whole_ || geometry_.piece_order.empty() ? geometry_.image_strides : geometry_.piece_order;
+    const PerAxis& keys = is_whole_ || geometry_.piece_order.empty()
+                              ? geometry_.image_strides
+                              : geometry_.piece_order;
     absl::c_sort(order, [&](int a, int b) {
       return std::pair(std::abs(keys[a]), a) < std::pair(std::abs(keys[b]), b);
     });

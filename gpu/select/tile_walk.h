@@ -40,7 +40,7 @@ struct TileGeometry {
   AxisList grid;  // Those with several tiles, but for the joined one.
 
   PerAxis image_strides;
-  PerAxis piece_order;  // As TileProblem has it.
+  PerAxis piece_order;       // As TileProblem has it.
   int64_t image_origin = 0;  // Of the tile's first unit.
   int64_t image_bytes;
 

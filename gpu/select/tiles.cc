@@ -205,7 +205,8 @@ double EnoughPasses(int unit, const Tuning& tuning) {
 
 std::optional<TileJob> PlanTiles(const TileProblem& problem,
                                  const Limits& limits, const Tuning& tuning) {
-  return PlanTiles(problem, ChooseTileShape(problem, limits, tuning), std::nullopt, limits, tuning);
+  return PlanTiles(problem, ChooseTileShape(problem, limits, tuning),
+                   std::nullopt, limits, tuning);
 }
 
 std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
@@ -237,9 +238,10 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
     if (idling == 0) continue;
     if (!best) effort = std::max(effort, kLeastTries);
     TilePlan header = *RecordAt<TilePlan>(plan.records.data(), 0);
-    const SwizzleChoice choice = ChooseSwizzle(
-        *RecordAt<TilePlan>(plan.records.data(), 0), problem.pieces[0].data,
-        problem.unit, problem.whole_unit, problem.gathers, enough / idling, effort);
+    const SwizzleChoice choice =
+        ChooseSwizzle(*RecordAt<TilePlan>(plan.records.data(), 0),
+                      problem.pieces[0].data, problem.unit, problem.whole_unit,
+                      problem.gathers, enough / idling, effort);
     if (best && choice.passes * idling >= best->bank_passes) continue;
     header.swizzle = choice.swizzle;
     plan.records.Write(0, header);

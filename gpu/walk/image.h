@@ -18,8 +18,11 @@ class Image {
   static constexpr int kUnits = kChunkBytes / kUnit;  // In a chunk.
 
   // It starts `offset` bytes into shared memory, a multiple of 128.
-  __device__ __forceinline__ explicit Image(const TilePlan& plan, uint32_t offset = 0)
-      : memory_(SharedMemory() + offset), swizzle_(plan.swizzle), last_unit_(plan.image_bytes - kUnit) {}
+  __device__ __forceinline__ explicit Image(const TilePlan& plan,
+                                            uint32_t offset = 0)
+      : memory_(SharedMemory() + offset),
+        swizzle_(plan.swizzle),
+        last_unit_(plan.image_bytes - kUnit) {}
 
   // In these two, `offset` is a multiple of 16.
   __device__ __forceinline__ void Write(uint32_t offset, Chunk chunk) const {
@@ -53,8 +56,7 @@ class Image {
     for (int i = 0; i < kCount; ++i) {
       uint32_t offset = offsets[i];
       if (!kAllValid && offset > last_unit_) offset = last_unit_;
-      units[i] =
-          LoadShared<Unit<kUnit>>(memory_ + swizzle_.Apply(offset));
+      units[i] = LoadShared<Unit<kUnit>>(memory_ + swizzle_.Apply(offset));
     }
     return Pack<kUnit>(units);
   }

@@ -1,5 +1,5 @@
-// What the Map families compute, on elements packed in registers. The op and the
-// dtypes are picked once a vector, among those of the kernel's widths.
+// What the Map families compute, on elements packed in registers. The op and
+// the dtypes are picked once a vector, among those of the kernel's widths.
 
 #ifndef RESTRIDE_GPU_WALK_MAP_H_
 #define RESTRIDE_GPU_WALK_MAP_H_
@@ -43,8 +43,9 @@ __device__ __forceinline__ Chunk CastElements(const MapPlan& plan,
     numeric::VisitReal(plan.to, [&](auto target) {
       using To = decltype(target);
       if constexpr (sizeof(To) == kTo) {
-        result = Collect<kCount>(
-            [&](int i) { return numeric::Convert<To>(read(i), plan.overflow); });
+        result = Collect<kCount>([&](int i) {
+          return numeric::Convert<To>(read(i), plan.overflow);
+        });
       }
     });
   };
@@ -144,9 +145,8 @@ struct Mapping {
 
   // `sources` are in the op's order.
   template <int kCount>
-  static __device__ __forceinline__ Chunk
-  Compute(const MapPlan& plan, const Chunk (&sources)[kSources],
-          uint32_t wanted) {
+  static __device__ __forceinline__ Chunk Compute(
+      const MapPlan& plan, const Chunk (&sources)[kSources], uint32_t wanted) {
     if constexpr (kSources == 1) {
       return CastElements<kFrom, kTo, kCount>(plan, sources[0]);
     } else {
@@ -159,7 +159,8 @@ struct Mapping {
   // that the kernel holds one copy of the arithmetic.
   template <typename Read>
   static __device__ __forceinline__ Chunk MakeChunk(const MapPlan& plan,
-                                                    uint32_t wanted, Read read) {
+                                                    uint32_t wanted,
+                                                    Read read) {
     Chunk chunk = {};
     RESTRIDE_NO_UNROLL
     for (int part = 0; part < kParts; ++part) {

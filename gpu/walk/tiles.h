@@ -142,14 +142,19 @@ class TileCursor {
       const TileChunk<false>& chunk = chunks[u];
       at[u] = chunk.at;
       wanted[u] = chunk.range;
-      packed[u] = Opaque(chunk.run << 16 | chunk.position | (chunk.exists ? 1 : 0));
+      packed[u] =
+          Opaque(chunk.run << 16 | chunk.position | (chunk.exists ? 1 : 0));
     }
     LoadChunks(at, wanted, {lowest_, lowest_ + walk_.span}, values);
     RESTRIDE_UNROLL
     for (int u = 0; u < kCount; ++u) {
       const int position = packed[u] & 0xFFF0;
-      chunks[u] = {at[u], packed[u] >> 16, position,
-                   Clip(begin_ - position, end_ - position), (packed[u] & 1) != 0};
+      chunks[u] = {at[u],
+                   chunks[u].slot,
+                   packed[u] >> 16,
+                   position,
+                   Clip(begin_ - position, end_ - position),
+                   (packed[u] & 1) != 0};
     }
   }
 
@@ -212,7 +217,9 @@ class TileCursor {
         range = {begin > 0 ? begin : 0, end < kChunkBytes ? end : kChunkBytes};
         exists = !range.empty();
       }
-      chunks[u] = {at[u], first + u * threads_, slot.place >> 16, position, range, exists};
+      chunks[u] = {
+          at[u], first + u * threads_, slot.place >> 16, position, range,
+          exists};
     }
   }
 
