@@ -18,6 +18,10 @@ if [[ -n ${RESTRIDE_REQUIRE_TOOLKITS:-} ]] && ((${#missing[@]})); then
   exit 1
 fi
 
+source tools/python.sh
+RESTRIDE_TEST_PYTHON=$(frameworks_python)
+export RESTRIDE_TEST_PYTHON
+
 mkdir -p dist/test
 status=0
 pass() {
