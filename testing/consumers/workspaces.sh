@@ -32,6 +32,8 @@ make_libraries() {
     bazel query --noshow_progress --ui_event_filters=-info "@$name//:all" >/dev/null
     cp -R "$external/$name" "$work/libraries"
   done
+  # A consumer's cc_test links restride as shared objects, whose needs the linker does not count.
+  sed -i 's/--as-needed/--no-as-needed/' "$work/libraries/abseil-cpp/BUILD.bazel"
   cp -R third_party/offline/rules_{cc,java_builtin} "$(bazel info install_base)/platforms" \
     "$work/libraries"
   placeholders[LIBRARIES]=$work/libraries
