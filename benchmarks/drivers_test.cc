@@ -48,7 +48,8 @@ TEST_P(WorkloadsTest, GeneratedWorkloadsAreRight) {
   ExpectRight(Reduced("generated.json", 128 << 10));
 }
 
-INSTANTIATE_TEST_SUITE_P(Reduced, WorkloadsTest, ::testing::Values("cpu"),
+INSTANTIATE_TEST_SUITE_P(Reduced, WorkloadsTest,
+                         ::testing::Values("cpu", "emulator"),
                          [](const auto& info) { return info.param; });
 
 TEST(StreamLines, CopiesEveryLineAndNoMore) {
@@ -86,6 +87,23 @@ TEST(BareCall, DoesTheWorkThatItStandsFor) {
     }
   }
   EXPECT_GT(loops, 15);
+}
+
+TEST(Instance, RotatesAmongSetsThatEachHoldTheSameData) {
+  const auto emulator = OpenEmulator();
+  const Workload workload = Reduced("workloads.json", 16 << 10)[0];
+  const Instance instance =
+      Instance::Create(workload, emulator->backend(), {40 << 10}).value();
+  ASSERT_EQ(instance.sets(), 3);
+  ASSERT_EQ(instance.On(emulator->backend(), "").run(2, 2), absl::OkStatus());
+  EXPECT_EQ(instance.Check(), absl::OkStatus());
+  // The emulator's memory is the host's.
+  const auto written = [&](int set) {
+    return std::equal(instance.data(1), instance.data(1) + 64,
+                      instance.data(1, set));
+  };
+  EXPECT_FALSE(written(1));
+  EXPECT_TRUE(written(2));
 }
 
 class MeasureTest : public ::testing::Test {

@@ -6,12 +6,12 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from benchmarks.peers.call import JOINS, SPLITS, Call, Idiom, Operand, each_pair
+from benchmarks.peers.call import JOINS, SPLITS, Call, Idiom, Operand, Peer, each_pair
 
 UFUNCS = {"sub": "subtract", "mul": "multiply", "div": "divide", "div_floor": "floor_divide"}
 
 
-class ArrayPeer:
+class ArrayPeer(Peer):
     def __init__(self, module: str) -> None:
         self.xp = import_module(module)
         self.on_gpu = module == "cupy"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 # The name in NumPy (with ml_dtypes) and in PyTorch, and the bytes of an element.
 DTYPES = {
@@ -74,12 +75,16 @@ class Call:
 
 
 # Makes one call into the preallocated outputs. Its views exist beforehand.
-Idiom = Callable[[], object]
+if TYPE_CHECKING:
+    Idiom = Callable[[], object]
+else:
+    Idiom = Callable  # The bundle runs on Python 3.7, which cannot subscript it.
 
 
-class Peer(Protocol):
+class Peer(ABC):
     version: str
 
+    @abstractmethod
     def idioms(self, call: Call) -> dict[str, Idiom]:
         """Each usual way to write the call. The fastest stands for the peer."""
 

@@ -9,7 +9,7 @@ from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
-from benchmarks.peers.call import JOINS, SPLITS, Call, Idiom, Operand, each_pair
+from benchmarks.peers.call import JOINS, SPLITS, Call, Idiom, Operand, Peer, each_pair
 
 COMPARISONS = {
     "equal": "eq",
@@ -30,7 +30,7 @@ def apply_flips(tensors: list[Any], flips: list[list[int]]) -> list[Any]:
     return [x.flip(flips[i]) if flips[i] else x for i, x in enumerate(tensors)]
 
 
-class Torch:
+class Torch(Peer):
     """What the eager and the compiled peer share."""
 
     def __init__(self, on_gpu: bool, threads: int) -> None:

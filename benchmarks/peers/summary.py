@@ -91,7 +91,9 @@ def lines(results: Results, limit: int | None = None) -> Iterator[str]:
     """The summary, with at most about `limit` rows in each table."""
     yield from results.devices
     right = sum(row.checked and not row.error for row in results.rows)
-    yield f"{right} of {len(results.rows)} workloads agree with the reference"
+    failed = sum(bool(row.error) for row in results.rows)
+    unchecked = len(results.rows) - right - failed
+    yield f"Against the reference: {right} right, {failed} failed, {unchecked} unchecked"
     yield from [f"FAILED {row.name}: {row.error}" for row in results.rows if row.error][:limit]
     yield from [
         f"Wrong on {row.name}, and so not timed: {', '.join(row.wrong_rivals)}"

@@ -42,7 +42,7 @@ class SummaryTest(unittest.TestCase):
     def test_means_failures_and_order(self):
         text = " ".join("\n".join(summary.lines(load(FIRST, SECOND))).split())
         for expected in [
-            "3 of 4 workloads agree",
+            "3 right, 1 failed, 0 unchecked",
             "FAILED broken: wrong result",
             "Wrong on slow, and so not timed: cupy/take",
             "wide 1 1.250x",
