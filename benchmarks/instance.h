@@ -70,8 +70,8 @@ class Instance {
       : workload_(workload), backend_(&backend) {}
   absl::Status Fill(int buffer, int sets) const;
   absl::StatusOr<Memory> Download(int buffer) const;
-  View ViewOf(const Operand& operand, int set) const;
-  absl::Status Call(const Backend& backend, int64_t set) const;
+  View ViewOf(const Operand& x, int set) const;
+  absl::Status Call(const Backend& on, int64_t set) const;
 
   Workload workload_;
   const Backend* backend_;

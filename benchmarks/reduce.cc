@@ -114,8 +114,9 @@ std::vector<int64_t> ChooseLengths(const Workload& workload,
     int64_t elements;
     int64_t bytes;
   };
-  for (const Pass keep : {Pass{32, 4096}, Pass{8, 1024}, Pass{2, 512},
-                          Pass{2, 128}, Pass{1, 128}, Pass{1, 1}}) {
+  for (const Pass keep :
+       {Pass{32, 4096}, Pass{8, 1024}, Pass{2, 512}, Pass{2, 128}, Pass{2, 16},
+        Pass{1, 128}, Pass{1, 1}}) {
     for (const int axis : outermost_first) {
       const int64_t least = std::max(keep.elements, keep.bytes / steps[axis]);
       while (lengths[axis] / 2 >= least && too_large()) {

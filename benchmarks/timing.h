@@ -26,7 +26,7 @@ struct Contender {
 
 // A contender that makes each call as `call(set)`, for `sets` sets in turn.
 template <typename Call>
-Contender Repeating(std::string name, int sets, Call call) {
+Contender Repeating(std::string name, int sets, const Call& call) {
   return {std::move(name), [sets, call](int64_t first, int64_t count) {
             for (int set = first % sets; count > 0; --count) {
               RESTRIDE_RETURN_IF_ERROR(call(set));

@@ -158,6 +158,10 @@ TEST(Reduce, KeepsTheCharacterOfALayout) {
   EXPECT_EQ(flipped.strides[2], -3);
   EXPECT_EQ(flipped.offset, flipped.strides[1] - 1);
 
+  const Workload images = Reduce(Named("stack_images_transposed"), 1 << 18);
+  EXPECT_EQ(images.inputs.size(), 256);
+  EXPECT_EQ(images.inputs[0].strides[2], 3);
+
   const Workload focus = Reduce(Named("concat_yolo_focus"), 1 << 18);
   EXPECT_EQ(focus.inputs[3].offset, focus.inputs[3].strides[2] / 2 + 1);
   EXPECT_EQ(focus.inputs[3].buffer, focus.inputs[0].buffer);
