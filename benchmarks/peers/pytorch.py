@@ -210,7 +210,8 @@ class Compiled(Torch):
         self.compiled_any = True
         signal.signal(signal.SIGALRM, give_up)
         try:
-            signal.setitimer(signal.ITIMER_REAL, seconds)
+            # And again each second, as Python drops what is raised in a finaliser.
+            signal.setitimer(signal.ITIMER_REAL, seconds, 1)
             idiom()
         except OutOfTime:
             self.layout = None
