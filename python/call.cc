@@ -58,6 +58,13 @@ void AdviseHugePages(const View& view) {
 #endif
 }
 
+// An allocator may give an array less memory at the address that it had.
+bool StillCovers(const DLTensor& array, const Origin& origin) {
+  const ConstView now = DLPackSource(array);
+  return now.ok() && now.span_begin() == origin.span_begin &&
+         now.span_end() >= origin.span_end;
+}
+
 // Converts to the result of a function, which is thereby built in place.
 template <typename Function>
 struct ResultOf {
@@ -98,7 +105,7 @@ inline void Call::Enrol(const ConstView& view, const Framework& framework,
     like_ = array;
     device_ = view.device();
   }
-  bytes_ |= view.num_elements() * view.element_bytes();
+  bytes_ += std::min(view.num_elements() * view.element_bytes(), kBriefBytes);
   // The op refuses an operand that is on another device.
   if (device_.kind != DeviceKind::kCpu && view.device() == device_)
     AddStreamOf(framework);
@@ -155,18 +162,16 @@ const View& Call::ImportView(const ViewObject& object, Operand name,
   }
   const bool orders_by_export =
       object.view.device().kind != DeviceKind::kCpu && !framework.has_streams();
-  if ((framework.resizes() || orders_by_export) && !origin.array.is_none()) {
+  if ((framework.resizes() || orders_by_export) && !object.array.is_none()) {
     Exported exported;
-    Export(origin.array, name, exported);
+    Export(object.array, name, exported);
     if (framework.resizes() && object.view.num_elements() > 0 &&
-        static_cast<std::byte*>(exported.tensor.data) +
-                exported.tensor.byte_offset !=
-            origin.first) {
+        !StillCovers(exported.tensor, origin)) {
       Raise(PyExc_ValueError, op_, ": ", name,
             " is a view of an array that has since been given other memory");
     }
   }
-  Enrol(object.view, framework, origin.array, access);
+  Enrol(object.view, framework, object.array, access);
   return object.view;
 }
 
@@ -191,9 +196,10 @@ nb::object Call::MakeView(nb::handle object) {
   const Framework& framework = Export(object, {"the array"}, exported);
   const View view = DLPackDestination(exported.tensor);
   return ViewObject::Make(
-      view, std::make_shared<const Origin>(Origin{
-                &framework, nb::borrow(object), std::move(exported.capsule),
-                view.data(), exported.flags, exported.versioned}));
+      view, object,
+      std::make_shared<const Origin>(
+          Origin{&framework, std::move(exported.capsule), view.span_begin(),
+                 view.span_end(), exported.flags, exported.versioned}));
 }
 
 template <typename ViewType>
@@ -244,11 +250,11 @@ View Call::ImportNew(nb::handle array, DType dtype) {
 View Call::AllocateOwn(const Shape& shape, DType dtype, nb::object& result) {
   const Backend& backend =
       device_.kind == DeviceKind::kCpu ? Cpu() : Gpu::Of(device_).backend();
-  Origin origin = {framework_, nb::none()};
+  Origin origin = {framework_};
   origin.buffer = Unwrap(Tensor::Allocate(backend, dtype, shape));
   const View view = origin.buffer;
-  result =
-      ViewObject::Make(view, std::make_shared<const Origin>(std::move(origin)));
+  result = ViewObject::Make(view, nb::none(),
+                            std::make_shared<const Origin>(std::move(origin)));
   Enrol(view, *framework_, nb::none(), Access::kWriteNew);
   AdviseHugePages(view);
   return view;

@@ -88,9 +88,9 @@ class Call {
   }
 
  private:
-  // While every operand is smaller, an op takes a few microseconds, and getting
+  // While its operands total less, an op takes a few microseconds, and getting
   // the GIL back from another thread could take a thousand times that.
-  static constexpr int64_t kBriefBytes = 64 << 10;
+  static constexpr int64_t kBriefBytes = 128 << 10;
 
   enum class Access : uint8_t { kRead, kWrite, kWriteNew };
 
@@ -119,7 +119,7 @@ class Call {
   const Framework* framework_ = nullptr;
   nb::handle like_;
   Device device_;
-  // At least the size of the largest operand, and less than twice that.
+  // Of the operands, each counted up to kBriefBytes.
   int64_t bytes_ = 0;
   bool adopts_ = false;
   bool must_wait_ = false;

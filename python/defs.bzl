@@ -4,6 +4,8 @@ load("//tools:rules.bzl", "restride_binary", "restride_library")
 
 _PYTEST = """#!/bin/sh
 export PYTHONPATH=$PWD/python PYTHONDONTWRITEBYTECODE=1 HOME=$TEST_TMPDIR JAX_PLATFORMS=cpu
+# Paddle's logging keeps this path, and frees it twice at exit.
+unset TEST_TMPDIR
 exec "${RESTRIDE_TEST_PYTHON:?is not set; run ./dev test, or ./dev pytest}" -m pytest -q --tb=short \\
   -p no:cacheprovider --junitxml="$XML_OUTPUT_FILE" "$@" %s
 """

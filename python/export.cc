@@ -19,9 +19,9 @@ namespace {
 
 // A consumer may call its deleter on any thread, and at any time.
 std::shared_ptr<const void> OwnerOf(nb::handle self) {
-  const Origin& origin = *ViewObject::From(self)->origin;
-  if (origin.array.is_none())
-    return std::make_shared<const Tensor>(origin.buffer);
+  const ViewObject& view = *ViewObject::From(self);
+  if (view.array.is_none())
+    return std::make_shared<const Tensor>(view.origin->buffer);
   return {self.inc_ref().ptr(), [](PyObject* object) {
             if (!nb::is_alive()) return;
             const nb::gil_scoped_acquire gil;

@@ -84,7 +84,7 @@ nb::object GatherOp(const Arguments& arguments) {
   const ConstView table = call.Source(x, {"the table"});
   const ConstView indices = call.Source(positions, kTheIndices);
   GatherOptions options = {ToPolicy(bad_index, wrap_negative),
-                           ToScalar(value, table.dtype()).bits()};
+                           ToScalar(value, table.dtype())};
   // A new array has nothing to keep where an index is skipped.
   if (!out && options.bad_index == BadIndex::kSkip)
     options.bad_index = BadIndex::kFill;

@@ -20,7 +20,7 @@ using nb::literals::operator""_a;  // NOLINT(misc-unused-using-decls)
 using Self = const ViewObject&;
 
 nb::object Derived(Self self, const View& view) {
-  return ViewObject::Make(view, self.origin);
+  return ViewObject::Make(view, self.array, self.origin);
 }
 
 // NumPy's basic indexing: integers, slices, None and one ellipsis.
@@ -227,6 +227,15 @@ void DefineMethods(nb::class_<ViewObject>& type) {
       });
 }
 
+// An array may hold a view of itself as an attribute. Clearing the array's
+// attributes breaks that cycle, so a view needs no tp_clear.
+int Traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (nb::inst_ready(self))
+    Py_VISIT(nb::inst_ptr<ViewObject>(self)->array.ptr());
+  return 0;
+}
+
 nb::object MakeView(const Arguments& arguments) {
   return Call("View").MakeView(arguments[0]);
 }
@@ -244,6 +253,7 @@ void DefineView(nb::module_& module) {
   const PyType_Slot slots[] = {
       {Py_mp_subscript, reinterpret_cast<void*>(subscript)},
       {Py_sq_item, reinterpret_cast<void*>(item)},
+      {Py_tp_traverse, reinterpret_cast<void*>(Traverse)},
       {}};
   nb::class_<ViewObject> type(module, "View", nb::is_final(),
                               nb::type_slots(slots),

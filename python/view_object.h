@@ -16,11 +16,10 @@ namespace restride::python {
 // What the views of one array share. It is only touched with the GIL held.
 struct Origin {
   const Framework* framework;
-  // None if the memory is the module's own, which `buffer` then holds.
-  nb::object array;
   nb::object capsule = {};
   // From the array's export.
-  const std::byte* first = nullptr;
+  const std::byte* span_begin = nullptr;
+  const std::byte* span_end = nullptr;
   uint64_t flags = 0;
   bool versioned = true;
   Tensor buffer = {};
@@ -39,17 +38,21 @@ struct ViewObject {
   }
 
   // Raises the error of a view that failed.
-  static nb::object Make(const View& view,
+  static nb::object Make(const View& view, nb::handle array,
                          const std::shared_ptr<const Origin>& origin) {
     Check(view.status());
     nb::object object = nb::inst_alloc(reinterpret_cast<PyObject*>(type));
-    new (nb::inst_ptr<ViewObject>(object)) ViewObject{view, origin};
+    new (nb::inst_ptr<ViewObject>(object))
+        ViewObject{view, nb::borrow(array), origin};
     nb::inst_mark_ready(object);
     return object;
   }
 
   // Whether it may be written is in the origin's flags.
   View view;
+  // None if the memory is the module's own, which the origin's buffer then
+  // holds. Each view has its own reference, for the garbage collector to count.
+  nb::object array;
   std::shared_ptr<const Origin> origin;
 };
 

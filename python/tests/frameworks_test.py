@@ -1,6 +1,8 @@
 """Against PyTorch, JAX and Paddle, and each way in which they mislead a DLPack consumer."""
 
+import gc
 import itertools
+import weakref
 
 import jax
 import jax.numpy as jnp
@@ -116,6 +118,33 @@ def test_a_view_notices_what_happens_to_its_tensor(route):
     x.requires_grad_(False).untyped_storage().resize_(0)
     with pytest.raises(ValueError, match="other memory"):
         restride.copy(view)
+
+
+def test_a_view_notices_less_memory_at_the_same_address(route):
+    memory = np.ones(4, np.float32)
+    x = route(torch.from_numpy(memory))
+    view = restride.view(x)
+    x.data = torch.from_numpy(memory[:2])
+    with pytest.raises(ValueError, match="other memory"):
+        restride.fill(0, out=view)
+
+
+def test_a_tensor_that_holds_its_own_views_is_collected():
+    x = torch.ones(4)
+    x.halves = list(restride.view(x).reshape((2, 2)))
+    alive, half = weakref.ref(x), x.halves[1]
+    del x
+    gc.collect()
+    assert values(half) == [1, 1] and len(alive().halves) == 2
+    del half
+    gc.collect()
+    assert alive() is None
+
+
+def test_inference_tensors_are_written_though_they_have_no_version():
+    with torch.inference_mode():
+        x = torch.zeros(2)
+        assert restride.add(restride.fill(1, out=x), x).tolist() == [2, 2]
 
 
 def test_export_to_pytorch():

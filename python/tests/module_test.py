@@ -136,9 +136,11 @@ def test_export_keeps_a_view_read_only():
         view.__dlpack__(max_version=(1, 0), dl_device=(2, 0))
 
 
-@pytest.mark.parametrize(("elements", "releases"), [(16, False), (1 << 20, True)])
-def test_only_large_work_releases_the_gil(elements, releases):
-    x, out = np.ones(elements), np.ones(elements)
+@pytest.mark.parametrize(
+    ("shape", "releases"), [((1, 16), False), ((1, 1 << 20), True), ((1024, 1024), True)]
+)
+def test_only_large_work_releases_the_gil(shape, releases):
+    xs, out = list(np.ones(shape)), list(np.ones(shape))
     go, ran = threading.Event(), []
     other = threading.Thread(target=lambda: ran.append(go.wait()))
     interval = sys.getswitchinterval()
@@ -148,7 +150,7 @@ def test_only_large_work_releases_the_gil(elements, releases):
         other.start()
         go.set()
         for _ in range(10_000):
-            restride.copy(x, out=out)
+            restride.copy_many(xs, out=out)
             if ran:
                 break
         assert bool(ran) == releases
