@@ -149,11 +149,12 @@ int Session::Finish() const {
   if (const absl::Status saved = Save(); !saved.ok()) return Refuse(saved);
   for (const Result& result : results_) {
     if (!result.ours.status.ok()) return 1;
-    // A peer's failure is its own, but every tuning is ours.
+    // A peer's failure is its own, but the tunings and the Python module are
+    // ours.
     for (const Entry& rival : result.rivals) {
-      if (absl::StartsWith(rival.name, kTuningPrefix) && !rival.status.ok()) {
-        return 1;
-      }
+      const bool ours = absl::StartsWith(rival.name, kTuningPrefix) ||
+                        absl::StartsWith(rival.name, "restride/");
+      if (ours && !rival.status.ok()) return 1;
     }
   }
   return 0;

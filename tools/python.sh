@@ -21,12 +21,14 @@ frameworks_python() {
   echo "$prefix/bin/python"
 }
 
-# stage_package FOLDER [cuda|hip...]: builds the package, with those GPU back
-# ends, as FOLDER/restride.
+# stage_package FOLDER [cuda|hip|--BAZEL_FLAG...]: builds the package, with those
+# GPU back ends, as FOLDER/restride.
 stage_package() {
-  local libraries=(_core.abi3.so) vendor
-  for vendor in "${@:2}"; do libraries+=("librestride_$vendor.so"); done
-  bazel build "${libraries[@]/#///python:restride/}"
+  local libraries=(_core.abi3.so) flags=() word
+  for word in "${@:2}"; do
+    if [[ $word == -* ]]; then flags+=("$word"); else libraries+=("librestride_$word.so"); fi
+  done
+  bazel build "${flags[@]}" "${libraries[@]/#///python:restride/}"
   rm -rf "$1/restride"
   install -D -m 644 -t "$1/restride" python/restride/*.{py,pyi,typed}
   install -t "$1/restride" "${libraries[@]/#/bazel-bin/python/restride/}"

@@ -13,10 +13,12 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.util import find_spec
 from itertools import cycle, islice
 
 from benchmarks.peers.arrays import ArrayPeer
 from benchmarks.peers.call import Idiom, Peer, parse_calls
+from benchmarks.peers.module import Module
 from benchmarks.peers.pytorch import Compiled, Eager
 
 # These three mirror RestridePeers in run.h.
@@ -114,6 +116,10 @@ def open_peers(args: argparse.Namespace) -> tuple[dict[str, Peer], bool]:
         except Exception as error:
             print(f"{name}: FAILED to start ({describe(error)})")
             healthy = False
+    if sys.version_info >= (3, 12) and find_spec("restride"):  # noqa: UP036
+        for name, peer in list(peers.items()):
+            if isinstance(peer, ArrayPeer | Eager):
+                peers[f"restride/{name}"] = Module(peer, threads)
     return peers, healthy
 
 

@@ -24,11 +24,18 @@ class Row:
     # in the same run.
     leads: dict[str, float] = field(default_factory=dict)
     tunings: dict[str, float] = field(default_factory=dict)
+    # The same for restride's Python module, by the peer whose arrays it was given.
+    module_times: dict[str, float] = field(default_factory=dict)
     wrong_rivals: list[str] = field(default_factory=list)
 
     @property
     def lead_over_best(self) -> float | None:
         return min(self.leads.values(), default=None)
+
+    def lead_from_python(self, peer: str) -> float | None:
+        if peer not in self.leads or peer not in self.module_times:
+            return None
+        return self.leads[peer] / self.module_times[peer]
 
     def add(self, entry: dict[str, Any]) -> None:
         self.error = self.error or entry.get("error")
@@ -48,6 +55,8 @@ class Row:
                 peer, _, idiom = rival["name"].partition("/")
                 if peer == "tuning":
                     self.tunings[idiom] = lead
+                elif peer == "restride":
+                    self.module_times[idiom.partition("/")[0]] = lead
                 else:
                     self.leads[peer] = min(lead, self.leads.get(peer, lead))
 
@@ -69,6 +78,10 @@ class Results:
     @property
     def peers(self) -> list[str]:
         return sorted({peer for row in self.rows for peer in row.leads})
+
+    @property
+    def module_peers(self) -> list[str]:
+        return [peer for peer in self.peers if any(r.lead_from_python(peer) for r in self.rows)]
 
 
 def load(paths: Iterable[Path]) -> Results:

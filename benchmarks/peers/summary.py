@@ -22,8 +22,13 @@ def figure(value: float | None, pattern: str) -> str:
     return "-" if value is None else pattern.format(value)
 
 
-def lead_cells(row: Row, peers: Sequence[str]) -> list[str]:
-    return [figure(row.leads.get(peer), "{:.2f}x") for peer in peers]
+def lead_headers(results: Results) -> list[str]:
+    return [f"vs {x}" for x in results.peers] + [f"py vs {x}" for x in results.module_peers]
+
+
+def lead_cells(row: Row, results: Results) -> list[str]:
+    leads = *map(row.leads.get, results.peers), *map(row.lead_from_python, results.module_peers)
+    return [figure(lead, "{:.2f}x") for lead in leads]
 
 
 def spread(label: str, values: dict[str, float], pattern: str) -> str:
@@ -33,23 +38,27 @@ def spread(label: str, values: dict[str, float], pattern: str) -> str:
 
 
 def large_lines(results: Results, limit: int | None) -> Iterator[str]:
-    rows, peers = results.large, results.peers
+    rows = results.large
     behind = [row for row in rows if (row.lead_over_best or 1) < 1]
     shown = rows[:limit]
     shown += [row for row in behind if row not in shown][:limit]
     yield from table(
-        ["workload", "GB/s", "of floor", *(f"vs {peer}" for peer in peers)],
+        ["workload", "GB/s", "of floor", *lead_headers(results)],
         [
-            [row.name, f"{row.gb_per_second:.1f}", f"{row.share:.0%}", *lead_cells(row, peers)]
+            [row.name, f"{row.gb_per_second:.1f}", f"{row.share:.0%}", *lead_cells(row, results)]
             for row in shown
         ],
     )
     yield ""
     yield spread("Share of the floor", {row.name: row.share for row in rows if row.share}, "{:.1%}")
-    for peer in peers:
-        leads = {row.name: row.leads[peer] for row in rows if peer in row.leads}
-        if leads:
-            yield spread(f"Speed against {peer}", leads, "{:.2f}x")
+    for peer in results.peers:
+        for label, lead_of in (
+            (f"Speed against {peer}", lambda row, peer: row.leads.get(peer)),
+            (f"From Python, against {peer}", Row.lead_from_python),
+        ):
+            leads = {row.name: lead_of(row, peer) or 0 for row in rows if lead_of(row, peer)}
+            if leads:
+                yield spread(label, leads, "{:.2f}x")
     best = {row.name: row.lead_over_best for row in rows if row.lead_over_best}
     if best:
         yield spread("Speed against the best peer", best, "{:.2f}x") + f"; behind on {len(behind)}"
@@ -58,13 +67,13 @@ def large_lines(results: Results, limit: int | None) -> Iterator[str]:
 def small_lines(results: Results, limit: int | None) -> Iterator[str]:
     rows = sorted(results.small, key=lambda row: -(row.overhead_microseconds or 0))
     yield from table(
-        ["call", "us", "host us over bare", *(f"vs {peer}" for peer in results.peers)],
+        ["call", "us", "host us over bare", *lead_headers(results)],
         [
             [
                 row.name,
                 f"{row.microseconds:.3f}",
                 figure(row.overhead_microseconds, "{:+.3f}"),
-                *lead_cells(row, results.peers),
+                *lead_cells(row, results),
             ]
             for row in rows[:limit]
         ],

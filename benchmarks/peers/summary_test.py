@@ -53,6 +53,13 @@ class SummaryTest(unittest.TestCase):
         ]:
             self.assertIn(expected, text)
 
+    def test_our_python_module_is_set_against_its_arrays_peer_and_is_no_peer(self):
+        rivals = [timed("torch/cat", 60), timed("restride/torch/concat", 12)]
+        text = " ".join("\n".join(summary.lines(load([large("x", 10, 0.8, rivals)]))).split())
+        self.assertIn("vs torch py vs torch x 9.0 80% 6.00x 5.00x", text)
+        self.assertIn("From Python, against torch: mean 5.00x", text)
+        self.assertIn("best peer: mean 6.00x", text)
+
     def test_chart_has_a_bar_in_proportion_to_each_share(self):
         svg = ElementTree.fromstring(chart.draw(load(FIRST)))
         bars = [x.get("d") for x in svg if x.get("stroke") == chart.BAR_COLOUR]

@@ -25,9 +25,14 @@ else
   python=$(conda_environment peers)/bin/python
 fi
 bazel build "//benchmarks:librun_$backend.so"
+source tools/python.sh
+case $backend in
+  cuda | hip) stage_package dist/python "$backend" ;;
+  *) stage_package dist/python ;;
+esac
 mkdir -p dist/bench
 cd "$RESTRIDE_CALLER_DIR" || exit
-export PYTHONPATH=$RESTRIDE_ROOT PYTHONDONTWRITEBYTECODE=1
+export PYTHONPATH=$RESTRIDE_ROOT:$RESTRIDE_ROOT/dist/python PYTHONDONTWRITEBYTECODE=1
 
 status=0
 "$python" -m benchmarks.peers.harness --backend="$backend" --cub --json="$json" \
