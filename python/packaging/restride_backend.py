@@ -10,13 +10,19 @@ class UnsupportedOperation(Exception):
 
 
 def build_wheel(
-    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+    wheel_directory: str,
+    config_settings: dict[str, str] | None = None,
+    metadata_directory: object = None,
 ) -> str:
+    """A setting is a flag of ./dev wheel, as in `pip install -C cuda-archs=sm_90 -C hip=`."""
+    flags = [f"--{k}={v}" if v else f"--{k}" for k, v in (config_settings or {}).items()]
     # pip's isolation would hide their own packages from the Pythons that ./dev installs.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
     had_build = Path("bazel-out").exists()
     try:
-        subprocess.run(["./dev", "wheel", f"--out={wheel_directory}"], env=environment, check=True)
+        subprocess.run(
+            ["./dev", "wheel", *flags, f"--out={wheel_directory}"], env=environment, check=True
+        )
     finally:
         # pip deletes its copy of the tree, but not the server and the outputs that belong to it.
         if not had_build and Path("bazel-out").exists():
