@@ -1,4 +1,4 @@
-"""The shared libraries that a binary needs. As a script, copies them beside it."""
+"""The shared libraries that a binary needs. As a script, copies several binaries' beside the first."""
 
 from __future__ import annotations
 
@@ -24,10 +24,12 @@ def needed(binary: Path, environment: dict[str, str] | None = None) -> dict[str,
 
 
 def main() -> None:
-    binary = Path(sys.argv[1])
-    for name, path in needed(binary).items():
-        shutil.copyfile(path, binary.with_name(name))
-    files = [str(path) for path in binary.parent.iterdir()]
+    binaries = [Path(argument) for argument in sys.argv[1:]]
+    folder = binaries[0].parent
+    for binary in binaries:
+        for name, path in needed(binary).items():
+            shutil.copyfile(path, folder / name)
+    files = [str(path) for path in {*binaries, *folder.iterdir()}]
     # Most of libstdc++ is debugging information. A function's name stays.
     subprocess.run(["strip", "--strip-debug", *files], check=True)
     versions = subprocess.check_output(["readelf", "--version-info", *files], text=True)

@@ -23,6 +23,7 @@ from benchmarks.peers import results, summary
 
 BUNDLE = Path(__file__).resolve().parents[2]
 LIBRARY = BUNDLE / "lib/librestride_bundle.so"
+MODULE = BUNDLE / "restride/_core.abi3.so"
 SUITE = BUNDLE / "bin/suite"
 # Few enough that a huge case in each fits a card of 48 GB.
 MOST_SHARDS = 5
@@ -67,6 +68,7 @@ class Runner:
         self.steps = {
             "machine": Step(2, "timing.log", self.machine),
             "suite": Step(18, "suite.log", self.suite),
+            "python": Step(8, "suite.log", self.python),
             "memcheck": Step(8, "sanitizer.log", partial(self.sanitize, "memcheck")),
             "racecheck": Step(10, "sanitizer.log", partial(self.sanitize, "racecheck")),
             "workloads": Step(14, "timing.log", self.workloads),
@@ -105,9 +107,10 @@ class Runner:
 
     def machine(self) -> str:
         self.note(f"{platform.platform()}, Python {platform.python_version()}")
-        for name, path in libraries.needed(LIBRARY, self.environment).items():
-            if path.resolve().parent != LIBRARY.parent:
-                return f"FAILED: the bundle lacks {name}, which came from {path}"
+        for binary in LIBRARY, MODULE:
+            for name, path in libraries.needed(binary, self.environment).items():
+                if path.resolve().parent != LIBRARY.parent:
+                    return f"FAILED: the bundle lacks {name}, which came from {path}"
         if self.args.rehearse:
             return "ok"
         return self.execute(["nvidia-smi"]) if shutil.which("nvidia-smi") else "ok (no nvidia-smi)"
@@ -132,6 +135,20 @@ class Runner:
             ):
                 return f"FAILED: the device has no test {pattern}"
         return self.tests([], f"Emulator/*-{':'.join(TOO_LARGE)}", RESTRIDE_CASES="4")
+
+    def python(self) -> str:
+        if sys.version_info < (3, 12) or not find_spec("numpy"):  # noqa: UP036
+            return "skipped: the module's tests need Python 3.12 and NumPy"
+        # A rehearsal has no array that would have the CUDA back end loaded.
+        outcome = self.execute(
+            [sys.executable, "-c", "import restride._drivers as d; d.load('cuda')"]
+        )
+        if outcome != "ok":
+            return outcome
+        return self.execute(
+            [sys.executable, str(BUNDLE / "python/tests/device_test.py")],
+            [{"RESTRIDE_TEST_DEVICE": "cpu" if self.args.rehearse else "cuda"}],
+        )
 
     def sanitize(self, tool: str) -> str:
         search_path = os.environ.get("PATH", "") + ":/usr/local/cuda/bin"
