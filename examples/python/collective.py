@@ -18,6 +18,7 @@ import restride
 WORLD = 2
 
 
+# [START pack]
 def sum_gradients(gradients: list[torch.Tensor]) -> None:
     """One all-reduce in bfloat16 for tensors of any shapes and strides."""
     sizes = [gradient.numel() for gradient in gradients]
@@ -26,6 +27,7 @@ def sum_gradients(gradients: list[torch.Tensor]) -> None:
     restride.copy_many(gradients, out=slots, convert=True)
     dist.all_reduce(bucket)
     restride.copy_many(slots, out=gradients, convert=True)
+    # [END pack]
 
 
 def split_by_head(x: torch.Tensor) -> torch.Tensor:
