@@ -67,11 +67,11 @@ absl::Status Binary(const Backend& on, BinaryOp op, const ConstView& a,
 
   RESTRIDE_RETURN_IF_ERROR(CheckSameDType(name, b, kSecond, a, kFirst));
   if (!Takes(op, a.dtype())) {
-    return InvalidArgument(
-        name, ": the inputs are ", a.dtype(), ", which it does not take",
-        IsInteger(a.dtype()) && op == BinaryOp::kDiv
-            ? "; DivTrunc and DivFloor divide integers"
-            : "");
+    return InvalidArgument(name, ": the inputs are ", a.dtype(),
+                           ", which it does not take",
+                           IsInteger(a.dtype()) && op == BinaryOp::kDiv
+                               ? "; DivTrunc and DivFloor divide integers"
+                               : "");
   }
   if (output.dtype() != ResultDType(op, a.dtype())) {
     return InvalidArgument(name, ": the output is ", output.dtype(),
