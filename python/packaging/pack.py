@@ -33,7 +33,7 @@ def carry_libraries(package: Path, prefix: Path) -> None:
             copy = package / name.replace("lib", "librestride_", 1)
             if not copy.exists():
                 shutil.copyfile(prefix / "lib" / name, copy)
-                defined = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", copy)
+                defined = run("nm", "-D", "--defined-only", "-j", "--without-symbol-versions", copy)
                 symbols.update(filter(CARRIED_SYMBOL.search, defined.split()))
                 binaries.append(copy)
 
