@@ -66,21 +66,23 @@ std::optional<DType> DTypeFrom(DLDataType type) {
   return static_cast<DType>(entry - 1);
 }
 
-std::optional<Device> DeviceFrom(DLDevice device) {
-  switch (device.device_type) {
+// An optional would come back through memory, at a tenth of a small call's
+// cost.
+inline bool ReadDevice(DLDevice from, Device& to) {
+  switch (from.device_type) {
     case kDLCPU:
     case kDLCUDAHost:
     case kDLROCMHost:
-      return Device{};
+      to = {};
+      return true;
     case kDLCUDA:
     case kDLCUDAManaged:
     case kDLROCM:
-      if (device.device_id < 0) return std::nullopt;
-      return Device{
-          device.device_type == kDLROCM ? DeviceKind::kHip : DeviceKind::kCuda,
-          device.device_id};
+      to = {from.device_type == kDLROCM ? DeviceKind::kHip : DeviceKind::kCuda,
+            from.device_id};
+      return from.device_id >= 0;
     default:
-      return std::nullopt;
+      return false;
   }
 }
 
@@ -110,8 +112,8 @@ ViewType Import(const DLTensor& tensor) {
                   int{tensor.dtype.bits}, " bits and ", tensor.dtype.lanes,
                   " lanes");
   }
-  const std::optional<Device> device = DeviceFrom(tensor.device);
-  if (!device) {
+  Device device;
+  if (!ReadDevice(tensor.device, device)) {
     return Refuse("there is no back end for device type ",
                   int{tensor.device.device_type}, " with id ",
                   tensor.device.device_id);
@@ -133,10 +135,10 @@ ViewType Import(const DLTensor& tensor) {
   void* const first = reinterpret_cast<void*>(address);
   const auto rank = static_cast<size_t>(tensor.ndim);
   if (tensor.strides == nullptr) {
-    return Dense(first, *dtype, {tensor.shape, rank}, *device);
+    return Dense(first, *dtype, {tensor.shape, rank}, device);
   }
   return ViewType(first, *dtype, {tensor.shape, rank}, {tensor.strides, rank},
-                  *device);
+                  device);
 }
 
 template <typename Managed>

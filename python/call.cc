@@ -229,7 +229,7 @@ nb::tuple Call::Destinations(nb::handle objects, Views<View>& views) {
 }
 
 View Call::Allocate(const Shape& shape, DType dtype, nb::object& result) {
-  result = framework_->Allocate(like_, shape, dtype);
+  result = framework_->Allocate(like_, device_, shape, dtype);
   if (result.is_none()) {
     adopts_ = true;
     return AllocateOwn(shape, dtype, result);

@@ -36,7 +36,9 @@ nb::handle InternedName(DType dtype) {
 Framework::Framework(nb::handle type)
     : adaptor_(
           nb::module_::import_("restride._frameworks").attr("adapt")(type)),
+      check_(adaptor_.attr("check")),
       empty_(adaptor_.attr("empty")),
+      empty_on_cpu_(adaptor_.attr("empty_on_cpu")),
       mark_written_(adaptor_.attr("mark_written")) {
   if (const nb::object api = adaptor_.attr("numpy_api"); !api.is_none()) {
     numpy_ = NumPy::Open(api, adaptor_.attr("dtype"));
@@ -46,6 +48,9 @@ Framework::Framework(nb::handle type)
     torch_ = Torch::Open(nb::str(library).c_str(), adaptor_.attr("sample")());
   }
   exchange_ = FindExchangeApi(nb::getattr(adaptor_, "exchange_api"));
+  lends_ = exchange_ != nullptr &&
+           exchange_->dltensor_from_py_object_no_sync != nullptr &&
+           nb::cast<bool>(adaptor_.attr("lends"));
   resizes_ = nb::cast<bool>(adaptor_.attr("resizes"));
   has_streams_ = exchange_ != nullptr || !adaptor_.attr("stream").is_none();
 }
@@ -64,8 +69,15 @@ void Framework::LookUp(nb::handle array) {
   last_ = entry->second;
 }
 
-void Framework::ExportCapsule(nb::handle array, Exported& exported) const {
-  adaptor_.attr("check")(array);
+void Framework::ExportByDLPack(nb::handle array, Exported& exported) const {
+  check_(array);
+  if (lends_) {
+    if (exchange_->dltensor_from_py_object_no_sync(array.ptr(),
+                                                   &exported.tensor) != 0) {
+      nb::raise_python_error();
+    }
+    return;
+  }
   if (exchange_ != nullptr) {
     DLManagedTensorVersioned* managed = nullptr;
     if (exchange_->managed_tensor_from_py_object_no_sync(array.ptr(),
@@ -94,11 +106,17 @@ void Framework::ExportCapsule(nb::handle array, Exported& exported) const {
   }
 }
 
-nb::object Framework::Allocate(nb::handle like, const Shape& shape,
-                               DType dtype) const {
+nb::object Framework::Allocate(nb::handle like, Device device,
+                               const Shape& shape, DType dtype) const {
   if (numpy_) return numpy_->Allocate(shape, dtype);
-  return empty_(like, FromInts(shape.dims()),
-                FromInts(Unwrap(shape.RowMajorStrides())), InternedName(dtype));
+  const nb::object extents = FromInts(shape.dims());
+  if (device.kind != DeviceKind::kCpu || empty_on_cpu_.is_none()) {
+    return empty_(like, extents, InternedName(dtype));
+  }
+  nb::object& theirs = dtypes_[static_cast<int>(dtype)];
+  if (!theirs) theirs = adaptor_.attr("dtype")(InternedName(dtype));
+  return empty_on_cpu_(extents, FromInts(Unwrap(shape.RowMajorStrides())),
+                       theirs);
 }
 
 nb::object Framework::Adopt(nb::handle like, nb::handle view) const {

@@ -4,6 +4,7 @@
 #ifndef RESTRIDE_PYTHON_FRAMEWORK_H_
 #define RESTRIDE_PYTHON_FRAMEWORK_H_
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -42,13 +43,14 @@ class Framework {
       exported.flags =
           numpy_->Describe(array, exported.tensor, exported.strides);
     } else if (!torch_ || !torch_->Describe(array, exported.tensor)) {
-      ExportCapsule(array, exported);
+      ExportByDLPack(array, exported);
     }
   }
 
   // A dense array on the device of `like`. None if the framework cannot make
   // one to write to; then the caller fills a view of its own, for Adopt.
-  nb::object Allocate(nb::handle like, const Shape& shape, DType dtype) const;
+  nb::object Allocate(nb::handle like, Device device, const Shape& shape,
+                      DType dtype) const;
   nb::object Adopt(nb::handle like, nb::handle view) const;
 
   // Whether an array can be given other memory while a view refers to it.
@@ -66,7 +68,7 @@ class Framework {
  private:
   explicit Framework(nb::handle type);
   static void LookUp(nb::handle array);
-  void ExportCapsule(nb::handle array, Exported& exported) const;
+  void ExportByDLPack(nb::handle array, Exported& exported) const;
 
   static inline PyTypeObject* last_type_ = nullptr;
   static inline Framework* last_ = nullptr;
@@ -74,10 +76,15 @@ class Framework {
   std::unique_ptr<NumPy> numpy_;
   std::unique_ptr<Torch> torch_;
   const DLPackExchangeAPI* exchange_ = nullptr;
+  bool lends_ = false;
   bool resizes_ = false;
   bool has_streams_ = false;
   nb::object adaptor_;
+  nb::object check_;
   nb::object empty_;
+  nb::object empty_on_cpu_;
+  // The framework's own, as they are needed.
+  mutable std::array<nb::object, kNumDTypes> dtypes_;
   nb::object mark_written_;
 };
 

@@ -1,8 +1,11 @@
 // The class restride.View, and restride.view().
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "restride/kernels/copy.h"
 #include "restride/kernels/dlpack.h"
@@ -24,7 +27,7 @@ nb::object Derived(Self self, const View& view) {
 }
 
 // NumPy's basic indexing: integers, slices, None and one ellipsis.
-View Index(View view, absl::Span<const nb::handle> items) {
+View Index(const View& view, absl::Span<const nb::handle> items) {
   int64_t left_over = view.rank();
   int ellipses = 0;
   for (const nb::handle item : items) {
@@ -37,6 +40,8 @@ View Index(View view, absl::Span<const nb::handle> items) {
     Raise(PyExc_IndexError, view.rank() - left_over,
           " indices are too many for rank ", view.rank());
   }
+  // Changed in place, where each of the view's methods would copy it.
+  absl::StatusOr<Layout> layout = view.layout();
   int64_t axis = 0;
   for (const nb::handle item : items) {
     if (PySlice_Check(item.ptr())) {
@@ -45,30 +50,32 @@ View Index(View view, absl::Span<const nb::handle> items) {
       if (PySlice_Unpack(item.ptr(), &start, &stop, &step) != 0)
         nb::raise_python_error();
       if (start != 0 || stop != PY_SSIZE_T_MAX || step != 1)
-        view = view.Slice(axis, {start, stop, step});
+        Check(layout->Slice(axis, {start, stop, step}));
       ++axis;
     } else if (item.ptr() == Py_Ellipsis) {
       axis += left_over;
     } else if (item.is_none()) {
-      view = view.Unsqueeze(axis++);
+      Check(layout->Unsqueeze(axis++));
     } else if (IsInt(item) && !PyBool_Check(item.ptr())) {
-      view = view.Select(axis, ToInt(item, "an index", Huge::kClamp));
+      Check(layout->Select(axis, ToInt(item, "an index", Huge::kClamp)));
     } else {
       Raise(PyExc_IndexError,
             "a view takes integers, slices, None and an ellipsis, not ",
             TypeName(item), "; restride.gather() takes arrays of indices");
     }
   }
-  return view;
+  return {const_cast<std::byte*>(view.storage()), view.storage_bytes(),
+          view.dtype(), std::move(layout), view.device()};
 }
 
 nb::object GetItem(nb::handle object, nb::handle index) {
   Self self = *ViewObject::From(object);
-  if (!PyTuple_Check(index.ptr()))
+  if (!PyTuple_CheckExact(index.ptr()) && !PyTuple_Check(index.ptr()))
     return Derived(self, Index(self.view, {index}));
   absl::InlinedVector<nb::handle, kInlineRank> items;
-  for (const nb::handle item : nb::borrow<nb::tuple>(index))
-    items.push_back(item);
+  for (Py_ssize_t i = 0; i < Py_SIZE(index.ptr()); ++i) {
+    items.emplace_back(PyTuple_GetItem(index.ptr(), i));
+  }
   return Derived(self, Index(self.view, items));
 }
 
@@ -127,6 +134,19 @@ nb::object OnAxis(Self self, nb::handle axis) {
   return Derived(self, (self.view.*kMethod)(ToInt(axis, "axis")));
 }
 
+int64_t Length(Self self) {
+  if (self.view.rank() == 0)
+    Raise(PyExc_TypeError, "a view of rank 0 has no length");
+  return self.view.shape()[0];
+}
+
+// Without it, NumPy would make an array of objects, a view for each element.
+nb::object ToNumPy(nb::handle self, nb::handle dtype, nb::handle copy) {
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  return numpy.attr(ToBool(copy, false) ? "array" : "asarray")(
+      numpy.attr("from_dlpack")(self), dtype);
+}
+
 nb::str Text(const std::string& text) { return nb::str(text.c_str()); }
 
 void DefineProperties(nb::class_<ViewObject>& type) {
@@ -152,12 +172,7 @@ void DefineProperties(nb::class_<ViewObject>& type) {
                    [](Self self) {
                      return !CheckDLPackWritable(self.origin->flags).ok();
                    })
-      .def("__len__",
-           [](Self self) {
-             if (self.view.rank() == 0)
-               Raise(PyExc_TypeError, "a view of rank 0 has no length");
-             return self.view.shape()[0];
-           })
+      .def("__len__", Length)
       .def("__repr__", [](Self self) {
         return Text(absl::StrCat(
             "<restride.View of ", CommonName(self.view.dtype()), " on ",
@@ -218,6 +233,7 @@ void DefineMethods(nb::class_<ViewObject>& type) {
           "The same bytes as another dtype. If the widths differ, the last "
           "axis scales.")
       .def("__setitem__", SetItem, "index"_a.none(), "value"_a)
+      .def("__array__", ToNumPy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", ExportView, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(),
            "copy"_a = nb::none())
@@ -246,9 +262,12 @@ void DefineView(nb::module_& module) {
   const binaryfunc subscript = [](PyObject* self, PyObject* index) {
     return Guarded([&] { return GetItem(self, index); });
   };
-  // For iteration.
+  // For iteration, which an IndexError ends, so rank 0 must raise another.
   const ssizeargfunc item = [](PyObject* self, Py_ssize_t index) {
-    return Guarded([&] { return GetItem(self, nb::int_(index)); });
+    return Guarded([&] {
+      Length(*ViewObject::From(self));
+      return GetItem(self, nb::int_(index));
+    });
   };
   const PyType_Slot slots[] = {
       {Py_mp_subscript, reinterpret_cast<void*>(subscript)},

@@ -20,6 +20,11 @@ class Framework:
     libtorch: str | None = None
     exchange_api: object = None
 
+    # Whether every array is writable and owns its memory, so that exchange_api need only describe it.
+    lends = False
+    # Quicker than empty(). It takes extents, strides and the result of dtype().
+    empty_on_cpu: Callable[[Extents, Extents, Any], object] | None = None
+
     # Whether an array can be given other memory in place.
     resizes = False
     # Takes a device's ordinal and returns its current stream.
@@ -44,7 +49,7 @@ class Framework:
         except TypeError:
             return array.__dlpack__(stream=stream)
 
-    def empty(self, like: Any, shape: Extents, strides: Extents, dtype: str) -> Any:
+    def empty(self, like: Any, shape: Extents, dtype: str) -> Any:
         """A dense array to write to, or None to have a view filled and given to adopt()."""
         return None
 
@@ -69,12 +74,12 @@ class NumPy(Framework):
         except ImportError as error:
             raise TypeError(f"NumPy has no {name} without the package ml_dtypes") from error
 
-    def empty(self, like: Any, shape: Extents, strides: Extents, dtype: str) -> Any:
+    def empty(self, like: Any, shape: Extents, dtype: str) -> Any:
         return self.numpy.empty(shape, self.dtype(dtype))
 
 
 class Torch(Framework):
-    resizes = True
+    lends = resizes = True
 
     def __init__(self, array_type: Any) -> None:
         super().__init__(array_type)
@@ -88,6 +93,9 @@ class Torch(Framework):
         # What torch.compile's code allocates with, in less than half the time of torch.empty.
         self.empty_on_cpu = getattr(torch._C._dynamo.guards, "_empty_strided_cpu", None)
 
+    def dtype(self, name: str) -> object:
+        return getattr(self.torch, name)
+
     def sample(self) -> object:
         return self.torch.empty(0, device="cpu")
 
@@ -99,14 +107,12 @@ class Torch(Framework):
         if array.is_neg():
             raise ValueError("its negation is pending; call resolve_neg()")
 
-    def empty(self, like: Any, shape: Extents, strides: Extents, dtype: str) -> Any:
-        if like.is_cpu and self.empty_on_cpu:
-            return self.empty_on_cpu(shape, strides, getattr(self.torch, dtype))
-        return like.new_empty(shape, dtype=getattr(self.torch, dtype))
+    def empty(self, like: Any, shape: Extents, dtype: str) -> Any:
+        return like.new_empty(shape, dtype=self.dtype(dtype))
 
 
 class Jax(Framework):
-    def empty(self, like: Any, shape: Extents, strides: Extents, dtype: str) -> None:
+    def empty(self, like: Any, shape: Extents, dtype: str) -> None:
         narrowed = sys.modules["jax"].dtypes.canonicalize_dtype(dtype).name
         if narrowed != dtype:
             raise TypeError(f"JAX would narrow {dtype} to {narrowed}; set jax_enable_x64")
@@ -121,13 +127,13 @@ class CuPy(Framework):
         self.cupy = import_module("cupy")
         self.stream = lambda ordinal: self.cupy.cuda.get_current_stream(ordinal).ptr
 
-    def empty(self, like: Any, shape: Extents, strides: Extents, dtype: str) -> Any:
+    def empty(self, like: Any, shape: Extents, dtype: str) -> Any:
         with like.device:
             return self.cupy.empty(shape, dtype)
 
 
 class Paddle(Framework):
-    resizes = True
+    lends = resizes = True
 
     def __init__(self, array_type: type) -> None:
         super().__init__(array_type)
@@ -138,8 +144,14 @@ class Paddle(Framework):
         if not array.stop_gradient:
             raise ValueError("it requires a gradient, which restride does not compute; detach() it")
 
-    def empty(self, like: Any, shape: Extents, strides: Extents, dtype: str) -> Any:
-        return self.paddle.empty(shape, dtype, device=like.place)
+    def empty(self, like: Any, shape: Extents, dtype: str) -> Any:
+        try:
+            # What paddle.empty calls, after checks that take longer than it does.
+            return self.paddle._C_ops.empty(shape, getattr(self.paddle, dtype), like.place)
+        except RuntimeError as error:
+            if "NotFound" not in str(error):
+                raise
+            raise TypeError(f"Paddle cannot allocate {dtype} on {like.place}") from error
 
 
 FRAMEWORKS: dict[tuple[str, str], type[Framework]] = {

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import sys
 import weakref
 
 import jax
@@ -39,10 +40,14 @@ def values(x):
     return restride.copy(x).tolist()
 
 
-def test_pytorch_takes_the_short_cut(monkeypatch):
-    monkeypatch.delattr(_frameworks.Torch, "check")
-    monkeypatch.delattr(_frameworks.Framework, "check")
-    assert values(torch.ones(1)) == [1]
+@pytest.mark.parametrize("x", [np.ones(1), torch.ones(1)])
+def test_the_short_cuts_run_no_python_code(x):
+    restride.copy(x)
+    events = []
+    sys.setprofile(lambda frame, event, argument: events.append(event))
+    result = restride.copy(x)
+    sys.setprofile(None)
+    assert result.tolist() == [1] and "c_call" in events and "call" not in events
 
 
 def test_pytorch_slice_stack_and_as_strided(route):
@@ -228,8 +233,10 @@ def test_paddle_gradients_and_dtypes():
     version = x.inplace_version
     assert restride.fill(2, out=x).tolist() == [2, 2] and x.inplace_version > version
     assert restride.cast(x, "bfloat16").dtype == paddle.bfloat16
-    # To Paddle, the name uint16 stands for bfloat16.
-    with pytest.raises(TypeError, match="cannot hold uint16"):
+    for name in "int8", "bool", "float16":
+        assert restride.view(restride.cast(x, name)).dtype == name
+    # To paddle.empty, the name uint16 stands for bfloat16.
+    with pytest.raises(TypeError, match="cannot allocate uint16"):
         restride.cast(x, "uint16")
     x.stop_gradient = False
     with pytest.raises(ValueError, match="gradient"):

@@ -60,6 +60,7 @@ ValueError | div(x, x, out=out) | DivTrunc
 ValueError | div_floor(x, x) | zero
 IndexError | gather(x, np.array([2])) | index 2
 IndexError | v[2] | 2
+TypeError  | concat(v[0, 0]) | rank 0
 IndexError | v[2**70] | 
 IndexError | v[0, 0, 0] | too many
 IndexError | v[..., ...] | one ellipsis
@@ -108,6 +109,14 @@ def test_a_view_and_its_export_keep_the_array_alive():
     assert alive().tolist() == [0, 9, 2, 3]
     del exported
     assert alive() is None
+
+
+def test_numpy_reads_a_view_as_its_elements():
+    x = np.arange(4)
+    view = restride.view(x)[::2]
+    shared, copied, converted = np.asarray(view), np.array(view), np.asarray(view, float)
+    x[2] = 7
+    assert (shared.tolist(), copied.tolist(), converted.dtype) == ([0, 7], [0, 2], float)
 
 
 def test_calls_leak_no_references():

@@ -108,7 +108,7 @@ class WithStreams(_frameworks.Framework):
         super().__init__(array_type)
         self.stream = lambda ordinal: array_type.stream
 
-    def empty(self, like, shape, strides, dtype):
+    def empty(self, like, shape, dtype):
         return type(like)(np.empty(shape, dtype), like.fields[DEVICE_ID])
 
 
