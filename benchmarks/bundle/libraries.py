@@ -1,4 +1,4 @@
-"""The shared libraries that a binary needs. As a script, copies several binaries' beside the first."""
+"""The shared libraries that a binary needs. As a script, gathers them beside the first."""
 
 from __future__ import annotations
 

@@ -137,7 +137,7 @@ class Runner:
         return self.tests([], f"Emulator/*-{':'.join(TOO_LARGE)}", RESTRIDE_CASES="4")
 
     def python(self) -> str:
-        if sys.version_info < (3, 12) or not find_spec("numpy"):  # noqa: UP036
+        if sys.version_info < (3, 12) or not find_spec("numpy"):
             return "skipped: the module's tests need Python 3.12 and NumPy"
         # A rehearsal has no array that would have the CUDA back end loaded.
         outcome = self.execute(

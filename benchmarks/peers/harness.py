@@ -116,7 +116,7 @@ def open_peers(args: argparse.Namespace) -> tuple[dict[str, Peer], bool]:
         except Exception as error:
             print(f"{name}: FAILED to start ({describe(error)})")
             healthy = False
-    if sys.version_info >= (3, 12) and find_spec("restride"):  # noqa: UP036
+    if sys.version_info >= (3, 12) and find_spec("restride"):
         for name, peer in list(peers.items()):
             if isinstance(peer, ArrayPeer | Eager):
                 peers[f"restride/{name}"] = Module(peer, threads)

@@ -20,7 +20,7 @@ class Framework:
     libtorch: str | None = None
     exchange_api: object = None
 
-    # Whether every array is writable and owns its memory, so that exchange_api need only describe it.
+    # Whether every array is writable and owns its memory, so that a description is enough.
     lends = False
     # Quicker than empty(). It takes extents, strides and the result of dtype().
     empty_on_cpu: Callable[[Extents, Extents, Any], object] | None = None

@@ -25,7 +25,7 @@ TypeError  | copy(x.astype('>i8')) | not a dtype
 TypeError  | copy(x.astype(object)) | not a dtype
 TypeError  | copy(x.astype(np.longdouble)) | not a dtype
 ValueError | copy(np.zeros(3, 'i1,i4')['f1']) | not whole elements
-ValueError | copy(x, out=np.broadcast_to(out, out.shape)) | the output: DLPack: the tensor is read-only
+ValueError | copy(x, out=np.broadcast_to(out, out.shape)) | output: DLPack: the tensor is read
 ValueError | copy(x, out=view(np.broadcast_to(out, out.shape))) | read-only
 ValueError | copy(x, out=view(out)[0].broadcast_to((2, 3))) | overlap
 ValueError | copy(out[:, ::-1], out=out) | overlap
@@ -53,15 +53,15 @@ TypeError  | fill(1.5, out=out) | integer
 TypeError  | fill('1', out=out) | must be a number
 ValueError | pad(x, 1, 'mirror') | 'constant', 'edge'
 ValueError | pad(x, [1, 2, 3]) | no pair
-ValueError | tile(x, -1) | 
-ValueError | tile(x, [2**40, 2**40]) | 
+ValueError | tile(x, -1) | -1
+ValueError | tile(x, [2**40, 2**40]) | 2^63
 ValueError | add(x, x.astype(np.int32), out=out) | i32
 ValueError | div(x, x, out=out) | DivTrunc
 ValueError | div_floor(x, x) | zero
 IndexError | gather(x, np.array([2])) | index 2
 IndexError | v[2] | 2
 TypeError  | concat(v[0, 0]) | rank 0
-IndexError | v[2**70] | 
+IndexError | v[2**70] | out of range
 IndexError | v[0, 0, 0] | too many
 IndexError | v[..., ...] | one ellipsis
 IndexError | v[True] | bool

@@ -1,5 +1,6 @@
 # Makes the workspaces of ./dev consumers, and all that they fetch, under $work.
 
+work=$(mktemp -d "${TMPDIR:-/tmp}/restride-consumers.XXXXXX")
 declare -A placeholders
 
 # The archive, and a git repository of its contents, so that both routes see the

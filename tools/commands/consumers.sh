@@ -8,7 +8,6 @@ for route in "$@"; do
 done
 (($# == 0)) || routes=("$@")
 
-work=$(mktemp -d "${TMPDIR:-/tmp}/restride-consumers.XXXXXX")
 source testing/consumers/workspaces.sh
 
 passed=0 skipped=0
@@ -106,10 +105,10 @@ placeholders[CUDA_ROOT]=$(sed -n 's|^COMPILER = "\(.*\)/bin/nvcc"$|\1|p' \
 for route in "${routes[@]}"; do
   [[ $route == module-* ]] && root_file=MODULE.bazel || root_file=WORKSPACE
   make_workspace "${route#*-}" "$root_file" "$work/$route"
-  cd "$work/$route"
+  cd "$work/$route" || exit
   "$route"
   bazel clean --expunge
-  cd "$RESTRIDE_ROOT"
+  cd "$RESTRIDE_ROOT" || exit
 done
 rm -rf "$work"
 echo "consumers: $passed passed, $skipped skipped"
