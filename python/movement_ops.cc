@@ -273,7 +273,16 @@ nb::object TileOp(const Arguments& arguments) {
   const Dims repeats = ToInts(arguments[1], "repeats");
   return Rearrange(
       call, x, arguments[2],
-      [&] { return Unwrap(InferTile(x.shape(), repeats)); },
+      [&] {
+        // Inference takes -1 for an unknown count, which an allocator would
+        // word badly.
+        Shape shape = Unwrap(InferTile(x.shape(), repeats));
+        if (shape.HasUnknown() || !shape.NumElements().ok()) {
+          Raise(PyExc_ValueError, "Tile: repeats ", Listed{repeats},
+                " are negative, or make 2^63 elements or more");
+        }
+        return shape;
+      },
       [&](const Backend& on, const View& output) {
         return Tile(on, x, repeats, output);
       });
