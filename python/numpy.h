@@ -22,7 +22,7 @@ class NumPy {
   static std::unique_ptr<NumPy> Open(nb::handle api, nb::object make_dtype);
 
   // Returns the DLPack flags. `strides` has room for kMaxRank.
-  uint64_t Describe(nb::handle array, DLTensor& tensor, int64_t* strides);
+  uint64_t Describe(nb::handle object, DLTensor& tensor, int64_t* strides);
 
   nb::object Allocate(const Shape& shape, DType dtype);
 
