@@ -12,6 +12,7 @@
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/runtime.h"
 #include "restride/gpu/select/map.h"
+#include "restride/gpu/select/plan_cache.h"
 #include "restride/gpu/select/selector.h"
 #include "restride/gpu/tuning.h"
 #include "restride/kernels/backend.h"
@@ -40,7 +41,8 @@ GpuBackend::GpuBackend(std::shared_ptr<const gpu::Runtime> runtime,
     : runtime_(std::move(runtime)),
       stream_(stream),
       tuning_(tuning),
-      tuning_status_(Validate(tuning)) {}
+      tuning_status_(Validate(tuning)),
+      plans_(std::make_shared<gpu::PlanCache>()) {}
 
 GpuBackend GpuBackend::OnStream(gpu::Stream stream) const {
   GpuBackend backend = *this;
@@ -54,7 +56,7 @@ absl::Status GpuBackend::Select(Add add) const {
   const auto run = [this](const gpu::Launch& launch) {
     return runtime_->Run(launch, stream_);
   };
-  gpu::Selector selector(runtime_->limits(), tuning_, run, notes_);
+  gpu::Selector selector(runtime_->limits(), tuning_, *plans_, run, notes_);
   RESTRIDE_RETURN_IF_ERROR(add(selector));
   return selector.Finish();
 }

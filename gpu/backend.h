@@ -20,9 +20,13 @@
 #include "restride/kernels/backend.h"
 
 namespace restride {
+namespace gpu {
+class PlanCache;
+}  // namespace gpu
 
 // Ops only queue launches on the stream: they neither allocate device memory
-// nor wait, so a graph can capture them. Copies are cheap and share a runtime.
+// nor wait, so a graph can capture them. Copies are cheap, and share a runtime
+// and the plans of the layouts seen so far.
 class GpuBackend : public Backend {
  public:
   // Every op fails if the tuning is not valid.
@@ -92,6 +96,7 @@ class GpuBackend : public Backend {
   gpu::Stream stream_;
   gpu::Tuning tuning_;
   absl::Status tuning_status_;
+  std::shared_ptr<gpu::PlanCache> plans_;
   // Not null within Explain, whose runtime only takes notes. An op appends a
   // line for each choice that it makes.
   std::string* notes_ = nullptr;

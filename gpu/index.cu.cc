@@ -95,21 +95,21 @@ class PackedChunks {
   static constexpr int kUnits = kChunkBytes / kUnit;  // In a chunk.
   static constexpr int kChunks = kItems / kUnits;
   static constexpr uint32_t kWhole = (1U << kUnits) - 1;
+  using Slots = IndexedSlots<kItems, /*kAdjacent=*/true>;
 
   static __device__ __forceinline__ uint32_t ChunkNumber(int c) {
     return (blockIdx.x * kChunks + c) * kIndexThreads + threadIdx.x;
   }
 
   // The units before the dense side's start wrap round to past its end.
-  static __device__ __forceinline__ IndexedSlots<kItems> Find(
-      const IndexArgs& args) {
+  static __device__ __forceinline__ Slots Find(const IndexArgs& args) {
     const uint32_t before = args.to % kChunkBytes / kUnit;
     uint32_t numbers[kItems];
     RESTRIDE_UNROLL
     for (int u = 0; u < kItems; ++u) {
       numbers[u] = ChunkNumber(u / kUnits) * kUnits + u % kUnits - before;
     }
-    return IndexedSlots<kItems>(args, numbers);
+    return Slots(args, numbers);
   }
 
   __device__ __forceinline__ Address ChunkAt(int c) const {
@@ -131,7 +131,7 @@ class PackedChunks {
   }
 
   const IndexArgs& args_;
-  const IndexedSlots<kItems> mine_;
+  const Slots mine_;
 };
 
 template <int kUnit>

@@ -67,9 +67,10 @@ IndexRule RuleOf(const Runtime& runtime, const ConstView& indices,
 
 absl::Status Queue(IndexJob job, const GpuBackend& on, std::string* notes) {
   if (notes != nullptr) {
-    absl::StrAppend(notes, "Index, since ", job.reason, ": rows of ",
-                    job.args.row_bytes, " bytes in ", plan::ToString(job.loops),
-                    "\n");
+    absl::StrAppend(notes, plan::ToString(job.loops), " of ",
+                    job.args.row_bytes,
+                    "-byte rows: ", NameOf(job.kernel.family), ", since ",
+                    job.reason, "\n");
   }
   return LaunchIndexJob(job, on.runtime()->limits(), [&](const Launch& launch) {
     return on.runtime()->Run(launch, on.stream());

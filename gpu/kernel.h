@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <type_traits>
 
 namespace restride::gpu {
@@ -18,12 +19,21 @@ enum class Family : uint8_t {
   kFill,
   kIndex,
   kIndexTiles,
+  kIndexLines,
   kAccumulate,
   kMapElements,
   kMapRows,
   kMapTiles,
   kCount,  // Not a family: the number of them.
 };
+
+constexpr const char* NameOf(Family family) {
+  constexpr const char* kNames[] = {
+      "Rows",       "Tiles",      "Fill",        "Index",   "IndexTiles",
+      "IndexLines", "Accumulate", "MapElements", "MapRows", "MapTiles"};
+  static_assert(std::size(kNames) == static_cast<size_t>(Family::kCount));
+  return kNames[static_cast<int>(family)];
+}
 
 // A kernel: `variant` is its position in its family's table.
 struct KernelId {

@@ -11,6 +11,7 @@ KernelTable TileKernels();
 KernelTable FillKernels();
 KernelTable IndexKernels();
 KernelTable IndexTileKernels();
+KernelTable IndexLineKernels();
 KernelTable AccumulateKernels();
 KernelTable MapElementKernels();
 KernelTable MapRowKernels();
@@ -28,6 +29,8 @@ KernelTable KernelsOf(Family family) {
       return IndexKernels();
     case Family::kIndexTiles:
       return IndexTileKernels();
+    case Family::kIndexLines:
+      return IndexLineKernels();
     case Family::kAccumulate:
       return AccumulateKernels();
     case Family::kMapElements:

@@ -6,6 +6,7 @@ KERNEL_SOURCES = [
     "accumulate.cu.cc",
     "fill.cu.cc",
     "index.cu.cc",
+    "index_lines.cu.cc",
     "index_tiles.cu.cc",
     "kernel_tables.cu.cc",
     "map_elements.cu.cc",

@@ -52,18 +52,15 @@ class TiledSource {
   template <bool kPlain>
   __device__ __forceinline__ Chunk Read(const TileChunk<kPlain>& chunk,
                                         uint32_t run, int part) const {
-    if constexpr (Map::kSources == 2 && Map::kFrom == Map::kTo) {
-      // It lies as the destination does, as one of two sources mostly will.
-      if (walk_.run_rank == 0 && walk_.unit_step == Map::kFrom) {
-        return image_.Read(run + chunk.position, chunk.range);
-      }
-    }
-    uint32_t offsets[Map::kPartElements];
-    UnitOffsets(
-        walk_, run,
-        chunk.template FirstUnit<Map::kTo>() + part * Map::kPartElements,
-        offsets);
-    return image_.template Gather<kPlain>(offsets);
+    const int skipped = part * Map::kPartElements;
+    const auto in_part = [&](int byte) {
+      return (byte / Map::kTo - skipped) * Map::kFrom;
+    };
+    const ByteRange wanted =
+        kPlain ? chunk.range
+               : Clip(in_part(chunk.range.begin), in_part(chunk.range.end));
+    return image_.template Gather<kPlain, Map::kPartElements>(
+        walk_, run, chunk.template FirstUnit<Map::kTo>() + skipped, wanted);
   }
 
  private:
@@ -72,10 +69,15 @@ class TiledSource {
   const TileWalk& walk_;
 };
 
-// The bound is the threads that must stay resident. It caps each at 64
-// registers, or at the 80 that division needs.
+// The threads that must stay resident. That caps each at 64 registers, at the
+// 80 that division needs, or at the 96 that it needs for 16 bytes.
 template <typename Map>
-__global__ void __launch_bounds__(Map::kSources == 1 ? 1024 : 768)
+constexpr int kResidentThreads = Map::kSources == 1 ? 1024
+                                 : Map::kFrom == 1  ? 640
+                                                    : 768;
+
+template <typename Map>
+__global__ void __launch_bounds__(kResidentThreads<Map>)
     MapTiles(RESTRIDE_ARGS(BatchArgs<kMapVectorTiers[0]>) args) {
   const BatchHeader& batch = InPlace(args).header;
   const Assignment mine = FindJob(batch);

@@ -28,11 +28,11 @@ __device__ __forceinline__ void GatherTile(const TilePlan& plan,
   });
   __syncthreads();
   const TileCursor piece = tile.Piece(mine.job.to);
-  piece.Store<kUnit>([&](auto chunk) {
-    uint32_t offsets[Image<kUnit>::kUnits];
-    UnitOffsets(piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
-                offsets);
-    return image.template Gather<decltype(chunk)::kPlain>(offsets);
+  // The offsets of narrow units leave registers for only two chunks.
+  piece.Store<kUnit, kUnit <= 2 ? 2 : 4>([&](auto chunk) {
+    return image.template Gather<decltype(chunk)::kPlain>(
+        piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
+        chunk.range);
   });
 }
 
@@ -44,16 +44,8 @@ __device__ __forceinline__ void ScatterTile(const TilePlan& plan,
   const Image<kUnit> image(plan);
   const TileCursor piece = tile.Piece(mine.job.from);
   piece.Load<kItems>([&](auto chunk, const Chunk& value) {
-    // The other chunks wait in registers, which leaves room for 8 offsets.
-    constexpr int kAtOnce = kUnit == 1 ? 8 : Image<kUnit>::kUnits;
-    const uint32_t units = piece.UnitsOf<kUnit>(chunk);
-    RESTRIDE_UNROLL
-    for (int first = 0; first < Image<kUnit>::kUnits; first += kAtOnce) {
-      uint32_t offsets[kAtOnce];
-      UnitOffsets(piece.walk(), chunk.run,
-                  chunk.template FirstUnit<kUnit>() + first, offsets);
-      image.Scatter(offsets, value, first, units);
-    }
+    image.Scatter(piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
+                  value, piece.UnitsOf<kUnit>(chunk));
   });
   __syncthreads();
   tile.Whole(mine.job.to).Store<kUnit>([&](auto chunk) {

@@ -1,4 +1,4 @@
-// The arguments of the Index, IndexTiles and Accumulate families.
+// The arguments of the Index, IndexTiles, IndexLines and Accumulate families.
 //
 // They walk rows and slots as the Rows family does (rows.h), with one more
 // operand: each row reads an index, which moves one of its two addresses.
@@ -22,15 +22,15 @@ enum class IndexKernel : uint8_t {
   kElements,
   kShifted,
   // Short rows, where the side that is not indexed is dense. A slot is a unit
-  // of
-  // 1, 2, 4 or 8 bytes, and a thread moves whole chunks of the dense side.
+  // of 1, 2, 4 or 8 bytes, and a thread moves whole chunks of the dense side.
   kPacked1,
   kPacked2,
   kPacked4,
   kPacked8,
 };
 
-// The IndexTiles family has a kernel for each element of 1, 2, 4 and 8 bytes.
+// IndexTiles and IndexLines have a kernel for each element of 1, 2, 4 and 8
+// bytes.
 
 // The Accumulate family's table, in order: what repeated indices need.
 enum class AccumulateKernel : uint8_t { kKeys, kWinners, kAdd };
@@ -65,6 +65,22 @@ struct IndexTiling {
   IndexTileSide down;
   IndexTileSide across;
   Divisor columns;  // The slots of a run down a tile.
+};
+
+// A line is all that a gather along the contiguous axis takes from, or gives,
+// at one index of the other axes. The walk's slots are the lines.
+struct IndexLines {
+  Address index_step;  // From one position's index to the next.
+  uint32_t positions;
+  uint32_t table_bytes;   // Of a line of the table,
+  Divisor table_columns;  // and its chunks.
+  Divisor columns;        // The slots of a line of the destination.
+  uint32_t per_batch;     // Lines in shared memory at once.
+  uint32_t per_block;
+  // Where the resolved indices start in shared memory, and the bytes of those
+  // for one unit of each chunk.
+  uint32_t offsets;
+  uint32_t offsets_pitch;
 };
 
 // What the indices are, and what they do.
@@ -109,6 +125,7 @@ struct IndexArgs {
   uint8_t element_bytes;  // as is this.
   bool scatters;          // For the packed and tiled kernels.
   IndexTiling tiling;
+  IndexLines lines;
 
   uint32_t slots;  // Of all rows.
   uint32_t rank;

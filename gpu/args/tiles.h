@@ -43,6 +43,20 @@ struct Swizzle {
   uint32_t mask;
 };
 
+// A chunk of bytes takes 16 accesses, and lanes whose chunks lie side by side
+// would meet in a quarter of the banks at each. So two bits of a thread's
+// number decide which word of its chunk it takes first.
+struct Stagger {
+  static constexpr uint32_t kNone = 16;
+
+  // The thread takes byte i ^ Of(thread) in the place of byte i.
+  RESTRIDE_HOST_DEVICE uint32_t Of(uint32_t thread) const {
+    return (thread >> shift & 3) * 4;
+  }
+
+  uint32_t shift = kNone;
+};
+
 // What one step of a slot number adds to the slot's coordinates.
 //
 // An axis that the tiles do not divide is *cut*, and has a bit field in `cuts`.
@@ -81,6 +95,11 @@ struct TileWalk {
   // From one tile to the next, for each GridAxis.
   RESTRIDE_HOST_DEVICE const Address* grid_steps() const {
     return RecordAt<Address>(run_levels(), run_rank * sizeof(RunLevel));
+  }
+
+  // Whether each unit of a run lies `step` after the last in the image.
+  RESTRIDE_HOST_DEVICE bool StepsBy(uint32_t step) const {
+    return run_rank == 0 && unit_step == step;
   }
 
   SlotStep step;   // From each slot to the next.
@@ -156,7 +175,7 @@ struct TilePlan {
   uint32_t cut_guards;
   Swizzle swizzle;
   uint32_t image_bytes;  // A multiple of 128.
-  uint32_t unused;
+  Stagger stagger;
 };
 
 // A slot's coordinates, as SlotStep has them. `offset` leads from the tile's
@@ -197,26 +216,29 @@ RESTRIDE_HOST_DEVICE void AdvanceSlots(const TileWalk& walk, uint32_t first,
       });
 }
 
-// The offsets in the image of the units from number `first` of the run that
-// starts at offset `run`. Those of units outside the run mean nothing.
-template <int kCount>
+// The offsets in the image of some units of the run that starts at offset
+// `run`: an equal share from each number in `firsts`. Those of units outside
+// the run mean nothing.
+template <int kShares, int kCount>
 RESTRIDE_HOST_DEVICE void UnitOffsets(const TileWalk& walk, uint32_t run,
-                                      uint32_t first,
+                                      const uint32_t (&firsts)[kShares],
                                       uint32_t (&offsets)[kCount]) {
+  constexpr int kEach = kCount / kShares;
   const uint32_t step = walk.unit_step;
-  const uint32_t start = run + first * step;
   RESTRIDE_UNROLL_ANYWHERE
-  for (int i = 0; i < kCount; ++i) offsets[i] = start + i * step;
+  for (int i = 0; i < kCount; ++i) {
+    offsets[i] = run + firsts[i / kEach] * step + i % kEach * step;
+  }
   RESTRIDE_NO_UNROLL_ANYWHERE
   for (uint32_t k = 0; k < walk.run_rank; ++k) {
     const RunLevel level = walk.run_levels()[k];
-    // The quotients of first + i, from one product and no register for each i.
+    // A share's quotients come from one product, with no register for each.
     const uint64_t magic = level.every.magic;
-    const uint64_t product = static_cast<int32_t>(first) * magic;
     RESTRIDE_UNROLL_ANYWHERE
     for (int i = 0; i < kCount; ++i) {
-      offsets[i] +=
-          static_cast<uint32_t>((product + i * magic) >> 32) * level.image;
+      const uint64_t product = static_cast<int32_t>(firsts[i / kEach]) * magic;
+      offsets[i] += static_cast<uint32_t>((product + i % kEach * magic) >> 32) *
+                    level.image;
     }
   }
 }

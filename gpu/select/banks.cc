@@ -4,10 +4,13 @@
 #include <array>
 #include <bitset>
 #include <climits>
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/tiles.h"
+#include "restride/gpu/select/tile_problem.h"
 
 namespace restride::gpu {
 namespace {
@@ -16,8 +19,15 @@ constexpr int kBanks = 32;
 constexpr int kLineBit = 7;
 static_assert(1 << kLineBit == kBankLineBytes);
 
+// Bytes take the most accesses, and the least regular.
 constexpr int kSampledWarps = 3;
+constexpr int kSampledWarpsOfBytes = 8;
 constexpr int kSampledUnits = 3;  // Of each lane's chunk.
+
+// In the order of trying.
+constexpr Stagger kStaggers[] = {{Stagger::kNone}, {3}, {2}, {1}, {0}};
+// A replay takes as long as this many tries.
+constexpr int kTriesPerReplay = 16;
 
 // The distinct words that one access of a warp touches.
 struct Access {
@@ -25,27 +35,39 @@ struct Access {
   int count = 0;
 };
 
+// The bytes of one access of a piece to the image.
+int AccessBytes(const TilePlan& plan, const TileProblem& problem) {
+  const bool by_chunks =
+      problem.gathers && problem.pieces.size() == 1 &&
+      problem.whole_unit >= problem.unit &&
+      plan.WalkAt(plan.pieces()[0].walk).StepsBy(problem.whole_unit);
+  return by_chunks ? kChunkBytes : problem.whole_unit;
+}
+
 class BankModel {
  public:
-  BankModel(const TilePlan& plan, Address pieces, int unit, int image_unit,
-            bool gathers)
-      : word_bit_(image_unit == 8 ? 3 : 2), units_(kChunkBytes / unit) {
-    // The hardware serves 8-byte accesses half a warp at a time.
+  BankModel(const TilePlan& plan, const TileProblem& problem, Stagger stagger)
+      : plan_(plan),
+        problem_(problem),
+        stagger_(stagger),
+        access_bytes_(AccessBytes(plan, problem)),
+        word_bit_(std::max(CeilLog2(access_bytes_), 2)),
+        units_(kChunkBytes / problem.unit) {
+    // The hardware serves wider accesses in parts of 128 bytes.
     const int lanes = kBankLineBytes >> word_bit_;
     const TilePiece* members = plan.pieces();
     const TilePiece& last = members[plan.groups()[0].pieces - 1];
     const int warps = CeilDiv(last.first_thread + last.threads, lanes);
-    const int sampled = std::min(warps, kSampledWarps);
+    const int sampled =
+        access_bytes_ == 1 ? kSampledWarpsOfBytes : kSampledWarps;
     for (int w = 0; w < sampled; ++w) {
       uint32_t offsets[kBanks][kSampledUnits];
       int active = 0;
+      const TilePiece* member = members;
       for (int lane = 0; lane < lanes; ++lane) {
         const int thread = (2 * w + 1) * warps / (2 * sampled) * lanes + lane;
-        while (members != &last && members[1].first_thread <= thread) ++members;
-        if (Replay(plan, *members, thread, pieces, unit, gathers, w,
-                   offsets[active])) {
-          ++active;
-        }
+        while (member != &last && member[1].first_thread <= thread) ++member;
+        if (Replay(*member, thread, w, offsets[active])) ++active;
       }
       for (int i = 0; active > 0 && i < kSampledUnits; ++i) {
         Access& access = accesses_[count_++];
@@ -84,30 +106,35 @@ class BankModel {
   }
 
   double PerWarpChunk(int passes) const {
+    const int accesses = units_ * problem_.whole_unit / access_bytes_;
     return count_ == 0 ? 0
-                       : 1.0 * passes / count_ * (units_ << (word_bit_ - 2));
+                       : 1.0 * passes / count_ * (accesses << (word_bit_ - 2));
   }
 
  private:
-  // The offsets of some units of the thread's first chunk, if it has one.
-  bool Replay(const TilePlan& plan, const TilePiece& piece, int thread,
-              Address pieces, int unit, bool gathers, int sample,
+  // The offsets of some units of one of the thread's chunks, if it has that
+  // one.
+  bool Replay(const TilePiece& piece, int thread, int sample,
               uint32_t (&offsets)[kSampledUnits]) const {
-    const TileWalk& walk = plan.WalkAt(piece.walk);
-    const uint32_t n = thread - piece.first_thread;
+    const TileWalk& walk = plan_.WalkAt(piece.walk);
+    uint32_t n = thread - piece.first_thread;
     if (n >= piece.threads || n >= walk.slots) return false;
+    n += sample % std::max(walk.slots / piece.threads, 1U) * piece.threads;
+    const Address start = problem_.pieces[0].data + piece.lowest + walk.origin;
     Slot slot[1] = {
-        {static_cast<uint32_t>(pieces + piece.lowest + walk.origin),
+        {static_cast<uint32_t>(start),
          static_cast<uint32_t>(piece.image + walk.image_origin) << 16, 0}};
     AdvanceSlots(walk, n, 0, slot);
-    const int phase = gathers ? slot[0].offset % kChunkBytes : 0;
+    const int phase = problem_.gathers ? slot[0].offset % kChunkBytes : 0;
     const int position = static_cast<int>(slot[0].place & 0xFFFF) - phase;
     if (position >= walk.run_bytes) return false;
     for (int i = 0; i < kSampledUnits; ++i) {
       // 7 is prime to the units in a chunk, so the samples differ.
-      const int which = (sample * kSampledUnits + i) * 7 % units_;
+      const uint32_t which =
+          (sample * kSampledUnits + i) * 7 % units_ ^ stagger_.Of(thread);
       uint32_t offset[1];
-      UnitOffsets(walk, slot[0].place >> 16, position / unit + which, offset);
+      UnitOffsets(walk, slot[0].place >> 16, {position / problem_.unit + which},
+                  offset);
       offsets[i] = offset[0];
     }
     return true;
@@ -121,28 +148,27 @@ class BankModel {
     access.offsets[access.count++] = offset;
   }
 
+  const TilePlan& plan_;
+  const TileProblem& problem_;
+  Stagger stagger_;
+  int access_bytes_;
   int word_bit_;
   int units_;
-  std::array<Access, kSampledWarps * kSampledUnits> accesses_;
+  std::array<Access, size_t{kSampledWarpsOfBytes} * kSampledUnits> accesses_;
   int count_ = 0;
   uint32_t varying_ = 0;
   std::bitset<kMaxImageBytes / 4> seen_;
 };
 
-}  // namespace
-
-SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit,
-                            int image_unit, bool gathers, double enough,
-                            int64_t& effort) {
-  const BankModel model(plan, pieces, unit, image_unit, gathers);
+// Bits [low, high) of an offset are flipped by as many from bit `source` up,
+// where `low` is at least `lowest`.
+SwizzleChoice SearchSwizzles(const BankModel& model, int lowest, double enough,
+                             int64_t& effort) {
   Swizzle best = {0, 0};
   int fewest = model.Passes(best, INT_MAX);
   const auto is_done = [&] {
     return model.PerWarpChunk(fewest) <= enough || effort <= 0;
   };
-  // Bits [low, high) of an offset are flipped by as many from bit `source` up.
-  // Image swaps the words of a chunk only for narrow units.
-  const int lowest = image_unit <= 2 ? 2 : 4;
   for (int source = kLineBit; model.varying() >> source != 0; ++source) {
     if ((model.varying() >> source & 1) == 0) continue;
     for (int low = lowest; low <= 4; ++low) {
@@ -157,7 +183,29 @@ SwizzleChoice ChooseSwizzle(const TilePlan& plan, Address pieces, int unit,
       }
     }
   }
-  return {best, model.PerWarpChunk(fewest)};
+  return {best, {}, model.PerWarpChunk(fewest)};
+}
+
+}  // namespace
+
+SwizzleChoice ChooseSwizzle(const TilePlan& plan, const TileProblem& problem,
+                            double enough, int64_t& effort) {
+  // Image swaps the words of a chunk only for narrow units, and staggers only
+  // whole chunks of bytes.
+  const int access_bytes = AccessBytes(plan, problem);
+  const int lowest = access_bytes <= 2 ? 2 : 4;
+  const bool staggers = access_bytes == 1 && problem.unit == 1;
+  SwizzleChoice best = {{0, 0}, {}, HUGE_VAL};
+  for (const Stagger stagger : kStaggers) {
+    const SwizzleChoice choice = SearchSwizzles(
+        BankModel(plan, problem, stagger), lowest, enough, effort);
+    if (choice.passes < best.passes) {
+      best = {choice.swizzle, stagger, choice.passes};
+    }
+    if (!staggers || best.passes <= enough || effort <= 0) break;
+    effort -= kTriesPerReplay;
+  }
+  return best;
 }
 
 }  // namespace restride::gpu

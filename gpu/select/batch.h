@@ -71,6 +71,9 @@ struct JobPlan {
   uint32_t offset_in_batch = 0;
 };
 
+// Blocks have a multiple of this many threads.
+inline constexpr int kWavefront = 64;
+
 // Leaves room below 2^31 for the blocks that rounds add.
 inline constexpr int64_t kMaxBatchBlocks = int64_t{1} << 30;
 

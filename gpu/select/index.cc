@@ -8,6 +8,7 @@
 
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/index.h"
+#include "restride/gpu/args/tiles.h"
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/select/index_job.h"
 #include "restride/kernels/op_kinds.h"
@@ -26,6 +27,12 @@ constexpr int64_t kLongRowBytes = 64;
 
 // A shorter side would leave most of a tile empty.
 constexpr int64_t kLeastTileSideBytes = 32;
+
+// IndexLines reads this much of the table at a time, if lines are shorter.
+constexpr int64_t kLineBatchBytes = kIndexTileBytes;
+// It reads at least this many times as much data as indices, if there are lines
+// enough.
+constexpr int64_t kDataPerIndexByte = 8;
 
 KernelId IdOf(IndexKernel kernel) {
   return {Family::kIndex, static_cast<int>(kernel)};
@@ -179,6 +186,62 @@ bool TryTiles(IndexJob& job, int unit, const Limits& limits) {
   return true;
 }
 
+// For a gather of single elements: takes the kernel that stages whole lines, if
+// there are many, they fit, and the indices leave few of their sectors out.
+bool TryLines(IndexJob& job, int unit, const Limits& limits) {
+  const IndexRule& rule = job.args.rule;
+  if (job.args.scatters || job.loops.rank < 2 ||
+      rule.from_step != static_cast<Address>(unit)) {
+    return false;
+  }
+  const plan::Axis<2> along = job.loops.axes[0];
+  if (along.to != unit || along.from[0] != 0) return false;
+  for (int i = 1; i < job.loops.rank; ++i) {
+    if (job.loops.axes[i].from[1] != 0) return false;
+  }
+  const int64_t count = job.loops.NumElements() / along.extent;
+  const int64_t most_bytes =
+      std::min<int64_t>(limits.max_shared_bytes, kMaxImageBytes);
+  const int64_t table_bytes = rule.extent * unit;
+  if (count < limits.multiprocessors || along.extent * unit < kLongRowBytes ||
+      along.extent > most_bytes || table_bytes == 0 ||
+      along.extent * kSectorBytes / 2 < table_bytes) {
+    return false;
+  }
+
+  const int units = kChunkBytes / unit;
+  const int64_t line_bytes = RoundUp(table_bytes, kChunkBytes);
+  // The offsets of each unit start in another bank.
+  const int64_t pitch =
+      RoundUp(CeilDiv(along.extent, units) * 2, kBankLineBytes) +
+      kBankLineBytes / units;
+  const int64_t room = most_bytes - units * pitch;
+  if (line_bytes > room) return false;
+  const int64_t fair_share =
+      std::max<int64_t>(count / limits.multiprocessors / 2, 1);
+  const int64_t per_batch = std::clamp<int64_t>(
+      std::min(kLineBatchBytes, room) / line_bytes, 1, fair_share);
+  const int64_t enough = CeilDiv(kDataPerIndexByte * along.extent * rule.bytes,
+                                 table_bytes + along.extent * unit);
+  const int64_t per_block = std::min(RoundUp(enough, per_batch), fair_share);
+
+  job.loops.Erase(0);
+  job.args.lines = {
+      static_cast<Address>(along.from[1]),
+      static_cast<uint32_t>(along.extent),
+      static_cast<uint32_t>(table_bytes),
+      Divisor::By(line_bytes / kChunkBytes),
+      Divisor::By(CeilDiv(LeadBytes(job) + along.extent * unit, kChunkBytes)),
+      static_cast<uint32_t>(per_batch),
+      static_cast<uint32_t>(per_block),
+      static_cast<uint32_t>(per_batch * line_bytes),
+      static_cast<uint32_t>(pitch)};
+  job.kernel = {Family::kIndexLines, CeilLog2(unit)};
+  job.block_slots = static_cast<int>(per_block);
+  job.shared_bytes = static_cast<int>(per_batch * line_bytes + units * pitch);
+  return true;
+}
+
 // The rule for keys, which have been resolved and their errors reported.
 IndexRule RuleForKeys(const IndexOp& op) {
   IndexRule rule = op.rule;
@@ -215,6 +278,8 @@ IndexJob SelectMove(const IndexOp& op, const ElementBits& fill) {
     job.reason = "the rows are whole aligned chunks";
   } else if (args.row_bytes == unit && TryTiles(job, unit, *op.limits)) {
     job.reason = "the two sides are contiguous along different axes";
+  } else if (args.row_bytes == unit && TryLines(job, unit, *op.limits)) {
+    job.reason = "many lines of the table take the same indices";
   } else if (args.row_bytes < kLongRowBytes && IsDense(job)) {
     UsePackedKernel(job, unit);
     job.reason = "short rows lie packed on one side";

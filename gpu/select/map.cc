@@ -4,6 +4,7 @@
 #include <climits>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/batch.h"
 #include "restride/gpu/args/map.h"
@@ -103,13 +105,10 @@ bool LiesAsDestination(const TileProblem& problem, const PerAxis& tile) {
          });
 }
 
-using TileJobs = absl::InlinedVector<TileJob, 2>;
-
 // The two walks must take the destination's slots in one order. The source that
 // is harder to gather chooses it, and the other follows.
-TileJobs PlanTwoSources(const MapWork& work, const Limits& limits,
+TileJobs PlanTwoSources(absl::Span<TileProblem> problems, const Limits& limits,
                         const Tuning& tuning) {
-  TileProblem problems[] = {ProblemOf(work, 0), ProblemOf(work, 1)};
   const PerAxis tile =
       ChooseTileShape(problems[0], limits, tuning, &problems[1]);
   const auto geometry = [&](int s) {
@@ -141,12 +140,19 @@ TileJobs PlanTwoSources(const MapWork& work, const Limits& limits,
   return jobs;
 }
 
-TileJobs PlanSources(const MapWork& work, const Limits& limits,
-                     const Tuning& tuning) {
-  if (work.plan.shape.sources == 2) return PlanTwoSources(work, limits, tuning);
-  std::optional<TileJob> job = PlanTiles(ProblemOf(work, 0), limits, tuning);
-  if (!job) return {};
-  return {*std::move(job)};
+std::shared_ptr<const TileJobs> PlanSources(const MapWork& work,
+                                            const Limits& limits,
+                                            const Tuning& tuning,
+                                            PlanCache& cache) {
+  absl::InlinedVector<TileProblem, 2> problems;
+  for (int s = 0; s < work.plan.shape.sources; ++s) {
+    problems.push_back(ProblemOf(work, s));
+  }
+  return cache.Get(PlanCache::Purpose::kMap, problems, [&] {
+    return problems.size() == 1
+               ? AsJobs(PlanTiles(problems[0], limits, tuning))
+               : PlanTwoSources(absl::MakeSpan(problems), limits, tuning);
+  });
 }
 
 }  // namespace
@@ -193,6 +199,9 @@ const char* ObjectionToMapRows(const MapWork& work, const Tuning& tuning) {
     return "the destination has no rows";
   }
   const plan::Axis<2>& row = work.nest.axes[0];
+  if (row.from[0] == 0 && row.from[1] == 0) {
+    return "every source is constant along the rows";
+  }
   for (int s = 0; s < sources; ++s) {
     const plan::Nest<1> nest = SourceNest(work.nest, s, 1);
     if (AlignmentOf(RowNest(nest, row.extent * to_bytes).to_bits()) <
@@ -250,9 +259,10 @@ JobPlan PlanMapRows(const MapWork& work) {
 }
 
 std::optional<JobPlan> PlanMapTiles(const MapWork& work, const Limits& limits,
-                                    const Tuning& tuning,
+                                    const Tuning& tuning, PlanCache& cache,
                                     std::string* choices) {
-  const TileJobs walks = PlanSources(work, limits, tuning);
+  const auto planned = PlanSources(work, limits, tuning, cache);
+  const TileJobs& walks = *planned;
   if (walks.empty()) return std::nullopt;
   // The larger image is loaded first, and its walk deals out the stores.
   const int first =

@@ -10,6 +10,7 @@
 #include "restride/gpu/args/map.h"
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/select/batch.h"
+#include "restride/gpu/select/plan_cache.h"
 #include "restride/gpu/tuning.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/nest.h"
@@ -44,7 +45,8 @@ JobPlan PlanMapRows(const MapWork& work);
 // a launch's arguments or its shared memory. `choices`, unless null, gets a
 // line for each source.
 std::optional<JobPlan> PlanMapTiles(const MapWork& work, const Limits& limits,
-                                    const Tuning& tuning, std::string* choices);
+                                    const Tuning& tuning, PlanCache& cache,
+                                    std::string* choices);
 
 }  // namespace restride::gpu
 

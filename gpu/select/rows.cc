@@ -59,7 +59,9 @@ RowMode ModeOf(const RowNest& rows) {
 
 void PlanWalk(const RowNest& rows, int items, const FillPattern* pattern,
               const Tuning& tuning, JobPlan& job) {
-  job.threads = tuning.row_threads;
+  // A job of one block needs only so many threads, and can do with any more.
+  job.threads = std::min<int64_t>(
+      tuning.row_threads, RoundUp(CeilDiv(rows.slots(), items), kWavefront));
   job.blocks = CeilDiv(rows.slots(), tuning.row_threads * items);
   Records records;
   AppendRowWalk(rows, records);

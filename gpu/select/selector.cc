@@ -9,9 +9,9 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "restride/gpu/args/arithmetic.h"
@@ -35,7 +35,7 @@ namespace restride::gpu {
 namespace {
 
 constexpr int kMostNotes = 16;
-constexpr size_t kMostCachedPlans = 1024;
+constexpr size_t kMostSharedPlans = 1024;
 
 // A job has at most this many slots, whatever the limits say, and is never made
 // to have fewer than the least.
@@ -47,16 +47,18 @@ constexpr char kSmallCall[] = "it is too small to plan a tile for";
 
 }  // namespace
 
-// Plans of copies, by everything that they depend on.
-struct Selector::TileCache {
-  std::map<std::vector<int64_t>, TileJob> jobs;
-  std::vector<int64_t> key;
+// The call's tiled copies, by all that decides whether a plan is right for one.
+// Those that are alike share their records in a batch.
+struct Selector::TileCopies {
+  using Key = absl::InlinedVector<int64_t, 32>;
+  std::map<Key, JobPlan> plans;
 };
 
-Selector::Selector(const Limits& limits, const Tuning& tuning, LaunchSink sink,
-                   std::string* notes)
+Selector::Selector(const Limits& limits, const Tuning& tuning, PlanCache& cache,
+                   LaunchSink sink, std::string* notes)
     : limits_(limits),
       tuning_(tuning),
+      cache_(cache),
       sink_(sink),
       notes_(notes),
       notes_left_(notes == nullptr ? 0 : kMostNotes) {}
@@ -102,7 +104,7 @@ void Selector::AddRows(const RowNest& all_rows, const char* sliver) {
       if (objection != nullptr) return AddTileCopy(rows, objection);
     }
     if (notes_left_ > 0) {
-      Note(rows, "Rows",
+      Note(rows, Family::kRows,
            sliver ? sliver : "its rows waste little by themselves");
     }
     PlanRows(rows, tuning_, row_plan_);
@@ -111,23 +113,27 @@ void Selector::AddRows(const RowNest& all_rows, const char* sliver) {
 }
 
 void Selector::AddTileCopy(const RowNest& rows, const char* reason) {
-  if (tile_cache_ == nullptr) tile_cache_ = std::make_unique<TileCache>();
-  auto& [jobs, key] = *tile_cache_;
-  key = {rows.row_bytes(), AlignmentOf(rows.to())};
+  if (tile_copies_ == nullptr) tile_copies_ = std::make_unique<TileCopies>();
+  auto& plans = tile_copies_->plans;
+  TileCopies::Key key = {rows.row_bytes(), AlignmentOf(rows.to())};
   for (int i = 0; i < rows.nest().rank; ++i) {
     const plan::Axis<1>& axis = rows.nest().axes[i];
     key.insert(key.end(), {axis.extent, axis.to, axis.from[0]});
   }
-  auto found = jobs.find(key);
-  if (found == jobs.end()) {
-    if (jobs.size() == kMostCachedPlans) jobs.clear();
-    found = jobs.emplace(key, PlanTileCopy(rows, limits_, tuning_)).first;
+  auto found = plans.find(key);
+  if (found == plans.end()) {
+    if (plans.size() == kMostSharedPlans) plans.clear();
+    const TileProblem problem = CopyProblem(rows, /*gathers=*/true);
+    const auto jobs = cache_.Get(PlanCache::Purpose::kCopy, {&problem, 1}, [&] {
+      return TileJobs{PlanTileCopy(rows, limits_, tuning_)};
+    });
+    found = plans.emplace(std::move(key), jobs->front().plan).first;
     if (notes_left_ > 0) {
-      Note(rows, "Tiles", reason);
-      absl::StrAppend(notes_, "  ", ToString(found->second), "\n");
+      Note(rows, Family::kTiles, reason);
+      absl::StrAppend(notes_, "  ", ToString(jobs->front()), "\n");
     }
   }
-  Queue(found->second.plan, rows.from(), rows.to());
+  Queue(found->second, rows.from(), rows.to());
 }
 
 void Selector::AddFill(plan::Nest<1>& nest, int64_t width,
@@ -143,7 +149,7 @@ void Selector::AddFill(plan::Nest<1>& nest, int64_t width,
     nest.Erase(0);
   }
   ForEachJob(RowNest(nest, row_bytes), [&](const RowNest& rows) {
-    if (notes_left_ > 0) Note(rows, "Fill", "it has no source");
+    if (notes_left_ > 0) Note(rows, Family::kFill, "it has no source");
     PlanFillRows(rows, pattern, tuning_, row_plan_);
     Queue(row_plan_, 0, rows.to());
   });
@@ -181,8 +187,10 @@ void Selector::AddTileJoin(const plan::JoinPlan& join, size_t first,
                            size_t count) {
   if (count == 1) return AddPieces(join, first, count, nullptr);
   const TileProblem problem = JoinProblem(join, first, count);
-  std::optional<TileJob> job = PlanTiles(problem, limits_, tuning_);
-  if (!job) {
+  const auto jobs = cache_.Get(PlanCache::Purpose::kJoin, {&problem, 1}, [&] {
+    return AsJobs(PlanTiles(problem, limits_, tuning_));
+  });
+  if (jobs->empty()) {
     AddTileJoin(join, first, count / 2);
     AddTileJoin(join, first + count / 2, count - count / 2);
     return;
@@ -191,10 +199,11 @@ void Selector::AddTileJoin(const plan::JoinPlan& join, size_t first,
     --notes_left_;
     absl::StrAppend(notes_, "pieces ", first, " to ", first + count - 1,
                     ": Tiles, since they are narrow and share sectors\n  ",
-                    ToString(*job), "\n");
+                    ToString(jobs->front()), "\n");
   }
   const Address pieces = problem.pieces[0].data;
-  Queue(job->plan, join.splits ? problem.whole : pieces,
+  JobPlan plan = PlacePieces(jobs->front(), problem);
+  Queue(plan, join.splits ? problem.whole : pieces,
         join.splits ? pieces : problem.whole);
 }
 
@@ -210,39 +219,28 @@ void Selector::AddMap(MapWork& work) {
                                  int64_t{1} << (CeilLog2(longest->extent) - 1));
     AddMap(half);
   }
-  // One long row is worth a second job for the elements past its last chunk.
-  const int64_t count = nest.NumElements();
-  const int64_t body = count & -(kChunkBytes / work.plan.shape.to_bytes);
-  if (nest.rank == 1 && body != count && body > tuning_.min_tile_slots) {
-    MapWork rows = work;
-    const MapWork tail = rows.SplitOff(0, body);
-    if (ObjectionToMapRows(rows, tuning_) == nullptr) {
-      AddMapJob(rows);
-      return AddMapJob(tail);
-    }
-  }
   AddMapJob(work);
 }
 
 void Selector::AddMapJob(const MapWork& work) {
   const Address to = AddressOf(work.nest.to);
-  const auto queue = [&](JobPlan job, const char* family, const char* reason) {
+  const auto queue = [&](JobPlan job, const char* reason) {
     if (notes_left_ > 0) {
       Note(absl::StrCat(plan::ToString(work.nest), " of ", work.plan.from,
                         " to ", work.plan.to),
-           family, reason);
+           job.family, reason);
     }
     Queue(job, AddressOf(work.nest.from[0]), to);
   };
   const auto queue_elements = [&](const char* reason) {
-    queue(PlanMapElements(work), "MapElements", reason);
+    queue(PlanMapElements(work), reason);
   };
   const MapShape shape = work.plan.shape;
   const int64_t count = work.nest.NumElements();
   if (count < tuning_.min_tile_slots) return queue_elements("it is small");
   const char* objection = ObjectionToMapRows(work, tuning_);
   if (objection == nullptr) {
-    return queue(PlanMapRows(work), "MapRows", "its rows are whole chunks");
+    return queue(PlanMapRows(work), "its rows are whole chunks");
   }
   if (count * std::max(shape.from_bytes, shape.to_bytes) / kChunkBytes <
       tuning_.min_tile_slots) {
@@ -253,9 +251,9 @@ void Selector::AddMapJob(const MapWork& work) {
   }
   std::string choices;
   std::optional<JobPlan> tiles = PlanMapTiles(
-      work, limits_, tuning_, notes_left_ > 0 ? &choices : nullptr);
+      work, limits_, tuning_, cache_, notes_left_ > 0 ? &choices : nullptr);
   if (!tiles) return queue_elements("no plan of tiles fits");
-  queue(*std::move(tiles), "MapTiles", objection);
+  queue(*std::move(tiles), objection);
   if (!choices.empty()) notes_->append(choices);
 }
 
@@ -281,16 +279,15 @@ absl::Status Selector::Finish() {
   return status_;
 }
 
-void Selector::Note(const RowNest& rows, const char* family,
-                    const char* reason) {
+void Selector::Note(const RowNest& rows, Family family, const char* reason) {
   Note(absl::StrCat(plan::ToString(rows.nest()), " of ", rows.row_bytes(),
                     "-byte rows"),
        family, reason);
 }
 
-void Selector::Note(const std::string& work, const char* family,
+void Selector::Note(const std::string& work, Family family,
                     const char* reason) {
-  absl::StrAppend(notes_, work, ": ", family, ", since ", reason, "\n");
+  absl::StrAppend(notes_, work, ": ", NameOf(family), ", since ", reason, "\n");
   if (--notes_left_ == 0) absl::StrAppend(notes_, "(any more are left out)\n");
 }
 

@@ -17,6 +17,7 @@
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/select/batch.h"
 #include "restride/gpu/select/map.h"
+#include "restride/gpu/select/plan_cache.h"
 #include "restride/gpu/select/rows.h"
 #include "restride/gpu/tuning.h"
 #include "restride/kernels/op_kinds.h"
@@ -32,8 +33,8 @@ class Selector {
  public:
   // All arguments must outlive it, and `tuning` must be valid. If `notes` is
   // given, each choice is appended to it, with the reason.
-  Selector(const Limits& limits, const Tuning& tuning, LaunchSink sink,
-           std::string* notes = nullptr);
+  Selector(const Limits& limits, const Tuning& tuning, PlanCache& cache,
+           LaunchSink sink, std::string* notes = nullptr);
   ~Selector();
 
   // `width` is the bytes of an element. These two change `nest`.
@@ -48,7 +49,7 @@ class Selector {
   absl::Status Finish();
 
  private:
-  struct TileCache;
+  struct TileCopies;
 
   // `sliver` says why Rows will do even if it is slow, or is null.
   void AddRows(const RowNest& rows, const char* sliver);
@@ -65,11 +66,12 @@ class Selector {
   void ForEachJob(const RowNest& rows, Add add);
   void Queue(JobPlan& plan, Address from, Address to);
   void Submit(Batch& batch);
-  void Note(const RowNest& rows, const char* family, const char* reason);
-  void Note(const std::string& work, const char* family, const char* reason);
+  void Note(const RowNest& rows, Family family, const char* reason);
+  void Note(const std::string& work, Family family, const char* reason);
 
   const Limits& limits_;
   const Tuning& tuning_;
+  PlanCache& cache_;
   LaunchSink sink_;
   std::string* notes_;
   int notes_left_;
@@ -79,7 +81,7 @@ class Selector {
   int64_t batches_made_ = 0;
   // The latest plan of Rows or Fill, which the next job often has too.
   JobPlan row_plan_;
-  std::unique_ptr<TileCache> tile_cache_;
+  std::unique_ptr<TileCopies> tile_copies_;
 };
 
 }  // namespace restride::gpu

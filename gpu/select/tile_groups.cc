@@ -57,7 +57,8 @@ std::optional<TileGroups> GroupPieces(const TileProblem& problem, int64_t width,
       TileGroups::Group& group = result.groups.back();
       const Address data =
           piece.data + done * problem.PieceStrides(p)[problem.joined];
-      result.parts.push_back({data, group.extent, layout_of(p, extent, data)});
+      result.parts.push_back({data, group.extent, layout_of(p, extent, data),
+                              static_cast<int>(p)});
       group.extent += extent;
       ++group.parts;
       start += extent;

@@ -25,6 +25,7 @@ struct TileGroups {
     Address data;
     int64_t start;  // In its group.
     int layout;
+    int piece;
   };
   struct Group {
     int64_t start;  // In the whole.

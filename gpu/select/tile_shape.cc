@@ -85,7 +85,7 @@ class Grower {
   }
 
   PerAxis Grow() {
-    while (GrowShortestRun() || GrowAnyAxis()) {
+    while (GrowRepeats() || GrowShortestRun() || GrowAnyAxis()) {
     }
     for (int a = 0; a < problem_.rank(); ++a) Balance(a);
     return tile_;
@@ -142,6 +142,28 @@ class Grower {
     }
   }
 
+  // A source with gaps costs more to read than it gives. Once its run is long
+  // or has ended, the tile takes in the axes along which it repeats.
+  bool GrowRepeats() {
+    for (const Voter& voter : voters_) {
+      if (!voter.has_image || Uses(voter) >= kMostRepeats) continue;
+      const Run run = voter.operand.FindRun(tile_);
+      int64_t used = problem_.whole_unit;
+      for (const int a : run.axes) used *= tile_[a];
+      const bool is_long = run.bytes >= 2 * tuning_.run_bytes;
+      if (is_long ? run.bytes <= used : run.next >= 0) continue;
+      for (int a = 0; a < problem_.rank(); ++a) {
+        if (voter.operand.stride(a) != 0 || stuck_[a] != 0 ||
+            tile_[a] == problem_.extents[a] || a == problem_.joined) {
+          continue;
+        }
+        GrowAlong(a, usual_bytes_);
+        return true;
+      }
+    }
+    return false;
+  }
+
   bool GrowShortestRun() {
     int axis = -1;
     int64_t least = INT64_MAX;
@@ -151,17 +173,21 @@ class Grower {
       const Run run = voter.operand.FindRun(tile_);
       if (run.next < 0) continue;
       runs_are_whole_ = false;
-      // A destination wins a tie: it pays more for the ends of a run.
       const int64_t bytes = run.bytes * Uses(voter);
-      const int64_t length = 2 * bytes + (voter.operand.is_source() ? 1 : 0);
+      const int alignment = AlignmentOf(
+          voter.address | voter.operand.BitsOutside(run) | run.bytes,
+          kSectorBytes);
+      // A destination pays more for the ends of a run, so it wins a tie. Where
+      // they lie within words, it counts as half as long.
+      const int64_t length = voter.operand.is_source() ? 2 * bytes + 1
+                             : alignment < 4 && bytes < tuning_.run_bytes &&
+                                     run.bytes >= tuning_.run_bytes / 4
+                                 ? bytes
+                                 : 2 * bytes;
       if (stuck_[run.next] != 0 || length >= least) continue;
       axis = run.next;
       least = length;
-      const bool aligned =
-          AlignmentOf(
-              voter.address | voter.operand.BitsOutside(run) | run.bytes,
-              kSectorBytes) == kSectorBytes;
-      cramped = bytes < (aligned ? tuning_.run_bytes / 2 : tuning_.run_bytes);
+      cramped = bytes < tuning_.run_bytes / (alignment == kSectorBytes ? 2 : 1);
     }
     if (axis < 0) return false;
     GrowAlong(axis,

@@ -28,7 +28,6 @@ namespace restride::gpu {
 namespace {
 
 constexpr int kWarp = 32;
-constexpr int kWavefront = 64;
 
 // On each multiprocessor.
 constexpr int kBlocksToFill = 8;
@@ -40,12 +39,21 @@ constexpr Arrangement kArrangements[] = {
 };
 
 // The search for few bank conflicts may try a swizzle for this many bytes that
-// it will move, which keeps the host's time below the device's.
+// it will move, so that a first call's host time follows the device's. Bytes
+// have the most to gain, and always get more tries.
 constexpr double kBytesPerTry = 64 << 10;
 constexpr int64_t kLeastTries = 64;
+constexpr int64_t kLeastTriesForBytes = 256;
 // Writing a plan and replaying it takes as long as this many tries, and one
 // more for each of the pieces.
 constexpr int64_t kTriesPerPlan = 16;
+
+// A copy scatters only if that takes at most this many more slots.
+constexpr double kSlotsOfScattering = 1.1;
+
+Address SectorOf(Address address) {
+  return address & ~Address{kSectorBytes - 1};
+}
 
 // Writes the records of one problem, for any arrangement.
 class PlanWriter {
@@ -113,8 +121,19 @@ class PlanWriter {
                     Divisor::By(static_cast<int64_t>(groups_.groups.size())),
                     static_cast<uint32_t>(geometry.grid.size()),
                     whole_walk.offset, geometry.cut_bias, geometry.cut_guards,
-                    Swizzle{}, job.shared_bytes, 0});
+                    Swizzle{}, job.shared_bytes, Stagger{}});
+    slots_ = whole_walk.slots;
+    for (int i = 0; i < groups_.groups[0].parts; ++i) {
+      slots_ += walks_[groups_.parts[i].layout].slots;
+    }
     return padded_slots / slots;
+  }
+
+  // Of the plan last written.
+  double SlotsPerChunk() const {
+    double bytes = problem_.unit;
+    for (const int64_t count : tile_) bytes *= static_cast<double>(count);
+    return slots_ * kChunkBytes / bytes;
   }
 
  private:
@@ -139,7 +158,7 @@ class PlanWriter {
   int64_t PartThreads(int part, int64_t each) const {
     const int64_t threads =
         CeilDiv(walks_[groups_.parts[part].layout].padded_slots, each);
-    return threads < 2 * kWarp ? threads : RoundUp(threads, kWarp);
+    return threads < kWarp * 3 / 4 ? threads : RoundUp(threads, kWarp);
   }
 
   int64_t GroupThreads(const TileGroups::Group& group, int64_t each) const {
@@ -178,7 +197,8 @@ class PlanWriter {
             offset + i * sizeof(TilePiece),
             TilePiece{
                 part.data + groups_.layouts[part.layout].operand.Lowest() -
-                    problem_.pieces[0].data,
+                    SectorOf(problem_.pieces[part.piece].data) -
+                    problem_.pieces[0].data % kSectorBytes,
                 static_cast<uint16_t>(thread), static_cast<uint16_t>(threads),
                 static_cast<uint16_t>(walks_[part.layout].offset),
                 static_cast<uint16_t>(
@@ -194,6 +214,7 @@ class PlanWriter {
   const Limits& limits_;
   const Tuning& tuning_;
   absl::InlinedVector<WalkSummary, 4> walks_;  // For each layout.
+  double slots_ = 0;                           // In the first tile.
 };
 
 // Bytes take 16 passes with no conflict at all, so they get some slack.
@@ -226,24 +247,27 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
 
   PlanWriter writer(problem, *groups, tile, limits, tuning);
   const double enough = EnoughPasses(problem.unit, tuning);
+  const int64_t least_tries =
+      problem.whole_unit == 1 ? kLeastTriesForBytes : kLeastTries;
   auto effort =
-      kLeastTries + static_cast<int64_t>(problem.Bytes() / kBytesPerTry);
+      least_tries + static_cast<int64_t>(problem.Bytes() / kBytesPerTry);
   std::optional<TileJob> best;
   for (const Arrangement& arrangement : kArrangements) {
     if (lanes && arrangement.lanes != *lanes) continue;
-    if (best && (best->bank_passes <= enough || effort <= 0)) break;
+    if (best && (best->banks.passes <= enough || effort <= 0)) break;
     const double idling = writer.Write(arrangement, plan);
     if (idling == 0 && !best) return std::nullopt;
     effort -= kTriesPerPlan + static_cast<int64_t>(problem.pieces.size());
     if (idling == 0) continue;
-    if (!best) effort = std::max(effort, kLeastTries);
-    TilePlan header = *RecordAt<TilePlan>(plan.records.data(), 0);
-    const SwizzleChoice choice =
-        ChooseSwizzle(*RecordAt<TilePlan>(plan.records.data(), 0),
-                      problem.pieces[0].data, problem.unit, problem.whole_unit,
-                      problem.gathers, enough / idling, effort);
-    if (best && choice.passes * idling >= best->bank_passes) continue;
+    if (!best) effort = std::max(effort, least_tries);
+    const TilePlan& written = *RecordAt<TilePlan>(plan.records.data(), 0);
+    SwizzleChoice choice =
+        ChooseSwizzle(written, problem, enough / idling, effort);
+    choice.passes *= idling;
+    if (best && choice.passes >= best->banks.passes) continue;
+    TilePlan header = written;
     header.swizzle = choice.swizzle;
+    header.stagger = choice.stagger;
     plan.records.Write(0, header);
     best = {plan,
             problem.gathers,
@@ -252,15 +276,44 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
             tile,
             static_cast<int>(groups->groups.size()),
             arrangement,
-            choice.swizzle,
-            choice.passes * idling};
+            choice,
+            writer.SlotsPerChunk()};
+  }
+  if (!best) return std::nullopt;
+  for (const TileGroups::Part& part : groups->parts) {
+    best->pieces.push_back(part.piece);
   }
   return best;
 }
 
+JobPlan PlacePieces(const TileJob& job, const TileProblem& problem) {
+  JobPlan plan = job.plan;
+  const auto* header = RecordAt<TilePlan>(job.plan.records.data(), 0);
+  const TilePiece* pieces = header->pieces();
+  for (size_t i = 0; i < job.pieces.size(); ++i) {
+    TilePiece piece = pieces[i];
+    piece.lowest += SectorOf(problem.pieces[job.pieces[i]].data) -
+                    SectorOf(problem.pieces[0].data);
+    plan.records.Write(AddressOf(pieces + i) - AddressOf(header), piece);
+  }
+  return plan;
+}
+
 TileJob PlanTileCopy(const RowNest& rows, const Limits& limits,
                      const Tuning& tuning) {
-  return *PlanTiles(CopyProblem(rows, /*gathers=*/true), limits, tuning);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it always has a plan.
+  TileJob gather =
+      *PlanTiles(CopyProblem(rows, /*gathers=*/true), limits, tuning);
+  if (gather.banks.passes <= EnoughPasses(gather.unit, tuning)) return gather;
+  std::optional<TileJob> scatter =
+      PlanTiles(CopyProblem(rows, /*gathers=*/false), limits, tuning);
+  // A misaligned destination then reads each of its chunks twice.
+  const int reread = AlignmentOf(rows.to_bits()) < kChunkBytes ? 4 : 0;
+  if (scatter && scatter->banks.passes + reread < gather.banks.passes &&
+      scatter->slots_per_chunk <= kSlotsOfScattering * gather.slots_per_chunk) {
+    return *std::move(scatter);
+  }
+  return gather;
 }
 
 std::string ToString(const TileJob& job) {
@@ -270,14 +323,17 @@ std::string ToString(const TileJob& job) {
     absl::StrAppend(&sides, sides.empty() ? "" : " x ", job.tile[a], "/",
                     job.extents[a]);
   }
+  const uint32_t stagger = job.banks.stagger.shift;
   return absl::StrFormat(
-      "%s %d-byte units; tile %s%s; lanes %d, padding %d, swizzle >>%d&%#x: "
+      "%s %d-byte units; tile %s%s; lanes %d, padding %d, swizzle >>%d&%#x%s: "
       "%.1f bank passes",
       job.gathers ? "gathers" : "scatters", job.unit,
       sides.empty() ? "1" : sides,
       job.groups == 1 ? "" : absl::StrCat(" in ", job.groups, " groups"),
-      job.arrangement.lanes, job.arrangement.padding, job.swizzle.shift,
-      job.swizzle.mask, job.bank_passes);
+      job.arrangement.lanes, job.arrangement.padding, job.banks.swizzle.shift,
+      job.banks.swizzle.mask,
+      stagger == Stagger::kNone ? "" : absl::StrCat(", stagger >>", stagger),
+      job.banks.passes);
 }
 
 }  // namespace restride::gpu

@@ -5,10 +5,13 @@
 
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/tiles.h"
 #include "restride/gpu/kernel.h"
+#include "restride/gpu/select/banks.h"
 #include "restride/gpu/select/batch.h"
 #include "restride/gpu/select/rows.h"
 #include "restride/gpu/select/tile_problem.h"
@@ -28,9 +31,18 @@ struct TileJob {
   PerAxis tile;
   int groups;
   Arrangement arrangement;
-  Swizzle swizzle;
-  double bank_passes;  // As SwizzleChoice counts them, with idle lanes.
+  SwizzleChoice banks;  // Its passes count idle lanes too.
+  // The slots of both sides, for each 16 bytes that a full tile moves.
+  double slots_per_chunk;
+
+  // For each TilePiece, the piece of the problem that it is a part of.
+  std::vector<int> pieces;
 };
+using TileJobs = std::vector<TileJob>;
+
+inline TileJobs AsJobs(std::optional<TileJob> job) {
+  return job ? TileJobs{*std::move(job)} : TileJobs();
+}
 
 // Empty if the plan outgrows a launch's arguments or its grid.
 std::optional<TileJob> PlanTiles(const TileProblem& problem,
@@ -41,7 +53,12 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
                                  std::optional<int> lanes, const Limits& limits,
                                  const Tuning& tuning);
 
-// A copy of fewer than 2^30 slots always has a plan.
+// A plan depends on addresses only modulo a sector, and takes all pieces to
+// start in one. This gives it their true distances.
+JobPlan PlacePieces(const TileJob& job, const TileProblem& problem);
+
+// Gathers, unless scattering is kinder to the banks. A copy of fewer than 2^30
+// slots always has a plan.
 TileJob PlanTileCopy(const RowNest& rows, const Limits& limits,
                      const Tuning& tuning);
 

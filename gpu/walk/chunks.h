@@ -9,6 +9,7 @@
 
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/device.h"
+#include "restride/kernels/numeric/floats.h"
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 
@@ -79,6 +80,11 @@ __device__ __forceinline__ Unit<kBytes> Extract(const Chunk& chunk, int at) {
   }
 }
 
+template <typename T>
+__device__ __forceinline__ T ElementOf(const Chunk& chunk, int index) {
+  return numeric::BitCast<T>(Extract<sizeof(T)>(chunk, index * sizeof(T)));
+}
+
 // The chunk that has these units, in order.
 template <int kUnit>
 __device__ __forceinline__ Chunk
@@ -101,6 +107,18 @@ Pack(const Unit<kUnit> (&units)[kChunkBytes / kUnit]) {
   return chunk;
 }
 
+// A chunk that starts with element(0) to element(kCount - 1).
+template <int kCount, typename Element>
+__device__ __forceinline__ Chunk Collect(const Element& element) {
+  constexpr int kBytes = sizeof(element(0));
+  Unit<kBytes> units[kChunkBytes / kBytes] = {};
+  RESTRIDE_UNROLL
+  for (int i = 0; i < kCount; ++i) {
+    units[i] = numeric::BitCast<Unit<kBytes>>(element(i));
+  }
+  return Pack<kBytes>(units);
+}
+
 // Which of the two aligned chunks under a misaligned one hold wanted bytes.
 struct Halves {
   __device__ __forceinline__ Halves(int shift, ByteRange wanted)
@@ -112,14 +130,16 @@ struct Halves {
 };
 
 // For a register that will be ignored unless a load fills it. On CUDA this
-// saves the instructions that would clear it.
+// saves the instructions that would clear it, so the emulator makes it garbage.
 __device__ __forceinline__ void LeaveUnset(Chunk& chunk) {
 #ifdef __CUDA_ARCH__
   asm(""
       : "=r"(chunk.word[0]), "=r"(chunk.word[1]), "=r"(chunk.word[2]),
         "=r"(chunk.word[3]));
-#else
+#elif defined(__HIP__)
   chunk = {};
+#else
+  chunk = {{0xA5C3E187, 0x00FF0000, 0x7FC1D3B5, 0x96B4D2F0}};
 #endif
 }
 

@@ -22,6 +22,7 @@ class Image {
                                             uint32_t offset = 0)
       : memory_(SharedMemory() + offset),
         swizzle_(plan.swizzle),
+        stagger_(plan.stagger),
         last_unit_(plan.image_bytes - kUnit) {}
 
   // In these two, `offset` is a multiple of 16.
@@ -47,34 +48,75 @@ class Image {
     return Realign(low, high, shift);
   }
 
-  // Unless kAllValid, an offset outside the image yields an arbitrary unit.
-  template <bool kAllValid, int kCount>
-  __device__ __forceinline__ Chunk
-  Gather(const uint32_t (&offsets)[kCount]) const {
+  // The kCount units from number `first` of a piece's run, which starts at
+  // offset `run`. Unless kAllValid, those outside `wanted` are arbitrary.
+  template <bool kAllValid, int kCount = kUnits>
+  __device__ __forceinline__ Chunk Gather(const TileWalk& walk, uint32_t run,
+                                          uint32_t first,
+                                          ByteRange wanted) const {
+    if (kCount == kUnits && walk.StepsBy(kUnit)) {
+      return kAllValid || !wanted.empty() ? Read(run + first * kUnit, wanted)
+                                          : Chunk{};
+    }
+    if (kCount > 4 && walk.StepsBy(0)) {
+      const Unit<kUnit> unit = LoadUnit(run);
+      return Collect<kCount>([&](int) { return unit; });
+    }
+    const uint32_t stagger = kCount == kChunkBytes ? StaggerOfThread() : 0;
+    // There are registers for 8 offsets.
+    constexpr int kAtOnce = kCount < 8 ? kCount : 8;
     Unit<kUnit> units[kUnits] = {};
     RESTRIDE_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      uint32_t offset = offsets[i];
-      if (!kAllValid && offset > last_unit_) offset = last_unit_;
-      units[i] = LoadShared<Unit<kUnit>>(memory_ + swizzle_.Apply(offset));
+    for (int done = 0; done < kCount; done += kAtOnce) {
+      uint32_t offsets[kAtOnce];
+      if constexpr (kCount == kChunkBytes) {
+        UnitOffsets(walk, run,
+                    {first + (done ^ stagger), first + ((done + 4) ^ stagger)},
+                    offsets);
+      } else {
+        UnitOffsets(walk, run, {first}, offsets);
+      }
+      RESTRIDE_UNROLL
+      for (int i = 0; i < kAtOnce; ++i) {
+        units[done + i] = LoadUnit(
+            kAllValid || offsets[i] < last_unit_ ? offsets[i] : last_unit_);
+      }
     }
-    return Pack<kUnit>(units);
+    return SwapWords(Pack<kUnit>(units), stagger);
   }
 
-  // Writes units `first` and on of a chunk, each if its bit of `units` is set.
-  template <int kCount>
-  __device__ __forceinline__ void Scatter(const uint32_t (&offsets)[kCount],
-                                          const Chunk& chunk, int first,
+  // The reverse, for the units of a chunk whose bit of `units` is set.
+  __device__ __forceinline__ void Scatter(const TileWalk& walk, uint32_t run,
+                                          uint32_t first, Chunk chunk,
                                           uint32_t units) const {
+    // Other chunks wait in registers, which leaves room for few offsets.
+    constexpr int kAtOnce = kUnit == 1 ? 4 : kUnits;
+    const uint32_t stagger = kUnit == 1 ? StaggerOfThread() : 0;
+    chunk = SwapWords(chunk, stagger);
     RESTRIDE_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      if ((units >> (first + i) & 1) == 0) continue;
-      StoreShared(memory_ + swizzle_.Apply(offsets[i]),
-                  Extract<kUnit>(chunk, (first + i) * kUnit));
+    for (int done = 0; done < kUnits; done += kAtOnce) {
+      uint32_t offsets[kAtOnce];
+      UnitOffsets(walk, run, {first + (done ^ stagger)}, offsets);
+      // The shift is signed so that a constant of all ones stays one.
+      const int32_t bits = static_cast<int32_t>(units) >> (done ^ stagger);
+      RESTRIDE_UNROLL
+      for (int i = 0; i < kAtOnce; ++i) {
+        if ((bits >> i & 1) == 0) continue;
+        StoreShared(memory_ + swizzle_.Apply(offsets[i]),
+                    Extract<kUnit>(chunk, (done + i) * kUnit));
+      }
     }
   }
 
  private:
+  __device__ __forceinline__ uint32_t StaggerOfThread() const {
+    return stagger_.Of(Opaque(threadIdx.x));
+  }
+
+  __device__ __forceinline__ Unit<kUnit> LoadUnit(uint32_t offset) const {
+    return LoadShared<Unit<kUnit>>(memory_ + swizzle_.Apply(offset));
+  }
+
   // The swizzle's bits 2 and 3 reorder the words within a chunk. That is done
   // in registers, so the access stays whole. Only narrow units use those bits:
   // they alone take enough accesses for their conflicts to matter.
@@ -96,6 +138,7 @@ class Image {
 
   char* memory_;
   Swizzle swizzle_;
+  Stagger stagger_;
   uint32_t last_unit_;
 };
 

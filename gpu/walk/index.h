@@ -55,8 +55,32 @@ __device__ __forceinline__ int64_t LoadMisalignedIndex(Address at, int bytes) {
   return index;
 }
 
-// The branches lie outside the loops, so that the loads go out together.
-template <int kCount>
+// Reads a chunk of indices at a time, if all of them lie in whole chunks.
+template <typename Index, int kCount>
+__device__ __forceinline__ bool TryLoadIndexChunks(
+    const RowSlot (&slots)[kCount], const Address (&at)[kCount],
+    int64_t (&indices)[kCount]) {
+  constexpr int kEach = kChunkBytes / sizeof(Index);
+  Address misfits = 0;
+  RESTRIDE_UNROLL
+  for (int u = 0; u < kCount; ++u) {
+    const Address chunk = at[u - u % kEach] & ~Address{kChunkBytes - 1};
+    misfits |= at[u] ^ (chunk | u % kEach * sizeof(Index));
+    misfits |= slots[u].exists ? 0 : 1;
+  }
+  if (misfits != 0) return false;
+  RESTRIDE_UNROLL
+  for (int u = 0; u < kCount; u += kEach) {
+    const auto chunk = LoadGlobal<Chunk>(PointerTo(at[u]));
+    RESTRIDE_UNROLL
+    for (int i = 0; i < kEach; ++i) indices[u + i] = ElementOf<Index>(chunk, i);
+  }
+  return true;
+}
+
+// The branches lie outside the loops, so that the loads go out together. With
+// kAdjacent, a thread's slots follow one another, as their indices then may.
+template <bool kAdjacent, int kCount>
 __device__ __forceinline__ void LoadIndices(const IndexRule& rule,
                                             const RowSlot (&slots)[kCount],
                                             const Address (&at)[kCount],
@@ -67,12 +91,19 @@ __device__ __forceinline__ void LoadIndices(const IndexRule& rule,
       indices[u] = slots[u].exists ? load(at[u]) : 0;
     }
   };
+  const auto load_aligned = [&](auto type) {
+    using Index = decltype(type);
+    if constexpr (kAdjacent) {
+      if (TryLoadIndexChunks<Index>(slots, at, indices)) return;
+    }
+    load_each([](Address a) { return LoadGlobal<Index>(PointerTo(a)); });
+  };
   if (!rule.aligned) {
     load_each([&](Address a) { return LoadMisalignedIndex(a, rule.bytes); });
   } else if (rule.bytes == 8) {
-    load_each([](Address a) { return LoadGlobal<int64_t>(PointerTo(a)); });
+    load_aligned(int64_t{});
   } else {
-    load_each([](Address a) { return LoadGlobal<int32_t>(PointerTo(a)); });
+    load_aligned(int32_t{});
   }
 }
 
@@ -116,12 +147,12 @@ __device__ __forceinline__ uint32_t ResolveIndices(const IndexRule& rule,
 
 // Reads and resolves the slots' indices, and moves their addresses accordingly.
 // Returns a bit for each bad one.
-template <int kCount>
+template <bool kAdjacent = false, int kCount>
 __device__ __forceinline__ uint32_t FollowIndices(const IndexRule& rule,
                                                   RowSlot (&slots)[kCount],
                                                   const Address (&at)[kCount],
                                                   int64_t (&indices)[kCount]) {
-  LoadIndices(rule, slots, at, indices);
+  LoadIndices<kAdjacent>(rule, slots, at, indices);
   const uint32_t bad = ResolveIndices(rule, slots, indices);
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; ++u) {
@@ -132,13 +163,13 @@ __device__ __forceinline__ uint32_t FollowIndices(const IndexRule& rule,
 }
 
 // A thread's slots, with their indices followed.
-template <int kCount>
+template <int kCount, bool kAdjacent = false>
 struct IndexedSlots {
   // `numbers` is used up.
   __device__ __forceinline__ IndexedSlots(const IndexArgs& args,
                                           uint32_t (&numbers)[kCount]) {
     LocateIndexSlots(args, numbers, slots, index_at);
-    bad = FollowIndices(args.rule, slots, index_at, indices);
+    bad = FollowIndices<kAdjacent>(args.rule, slots, index_at, indices);
   }
 
   RowSlot slots[kCount];

@@ -17,23 +17,6 @@
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 
-template <typename T>
-__device__ __forceinline__ T ElementOf(const Chunk& chunk, int index) {
-  return numeric::BitCast<T>(Extract<sizeof(T)>(chunk, index * sizeof(T)));
-}
-
-// A chunk that starts with element(0) to element(kCount - 1).
-template <int kCount, typename Element>
-__device__ __forceinline__ Chunk Collect(const Element& element) {
-  constexpr int kBytes = sizeof(element(0));
-  Unit<kBytes> units[kChunkBytes / kBytes] = {};
-  RESTRIDE_UNROLL
-  for (int i = 0; i < kCount; ++i) {
-    units[i] = numeric::BitCast<Unit<kBytes>>(element(i));
-  }
-  return Pack<kBytes>(units);
-}
-
 // The first kCount elements of `source`, converted.
 template <int kFrom, int kTo, int kCount>
 __device__ __forceinline__ Chunk CastElements(const MapPlan& plan,

@@ -34,6 +34,7 @@ inline std::vector<Profile> CoveringProfiles() {
       {"SeveralLaunches", 25, gpu::EagerTiles(),
        [](gpu::Limits& limits) {
          limits.max_blocks = 3;
+         limits.multiprocessors = 1;
          limits.max_argument_bytes = gpu::kPortableArgumentBytes;
        }},
       {"WideIndices", 25, gpu::EagerTiles(),

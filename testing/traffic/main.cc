@@ -116,6 +116,7 @@ nlohmann::ordered_json ToJson(const Row& row) {
   }
   entry["over_budget"] = assessment.Failures();
   entry["kernels"] = assessment.kernels;
+  entry["explanation"] = row.result->explanation;
   return entry;
 }
 

@@ -92,7 +92,10 @@ absl::StatusOr<Measurement> MeasureWorkload(const Workload& workload,
   emulation.observer = &meter;
   const GpuBackend backend(gpu::MakeEmulator(emulation));
   benchmarks::InstanceOptions memory;
-  memory.fill_values = options.check;
+  // Unfilled divisors would be zero.
+  memory.fill_values = options.check ||
+                       workload.binary_op == BinaryOp::kDivTrunc ||
+                       workload.binary_op == BinaryOp::kDivFloor;
   RESTRIDE_ASSIGN_OR_RETURN(const Instance instance,
                             Instance::Create(workload, backend, memory));
   meter.Reset({options.sampled_blocks, options.check,
@@ -104,6 +107,10 @@ absl::StatusOr<Measurement> MeasureWorkload(const Workload& workload,
   RESTRIDE_ASSIGN_OR_RETURN(
       result.assessment,
       Assess(meter.launches(), NeedsOf(workload), options.code));
+  RESTRIDE_ASSIGN_OR_RETURN(result.explanation,
+                            backend.Explain([&](const Backend& on) {
+                              return instance.On(on, "explain").run(0, 1);
+                            }));
   if (options.check) result.check = instance.Check();
   return result;
 }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -26,6 +27,7 @@ struct Measurement {
   Assessment assessment;
   // The comparison with the reference, if one was made.
   std::optional<absl::Status> check;
+  std::string explanation;  // From GpuBackend::Explain.
 };
 
 absl::StatusOr<Measurement> MeasureWorkload(
