@@ -67,6 +67,7 @@ class Emulator final : public Runtime {
     if (kernel == nullptr) return NoSuchKernel(launch);
     absl::Status legal = CheckSizes(launch, *kernel, limits());
     if (!legal.ok()) return legal;
+    if (options_.instead) return options_.instead(launch);
 
     const std::lock_guard lock(launch_mutex);
     if (options_.reached != nullptr) options_.reached->insert(kernel);
@@ -80,6 +81,7 @@ class Emulator final : public Runtime {
     if (sort.scratch_bytes < sort.count * sizeof(int64_t)) {
       return absl::InternalError("Sort: the scratch is too small");
     }
+    if (options_.instead) return absl::OkStatus();
     auto* const order = static_cast<int64_t*>(sort.scratch);
     std::iota(order, order + sort.count, 0);
     std::stable_sort(order, order + sort.count, [&](int64_t a, int64_t b) {

@@ -5,11 +5,13 @@
 #define RESTRIDE_TESTING_EMULATOR_EMULATOR_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/kernel_tables.h"
 #include "restride/gpu/runtime.h"
@@ -34,6 +36,9 @@ struct EmulatorOptions {
   Device device = {DeviceKind::kCuda, 0};
   // If not null, each kernel that runs is added to it.
   KernelSet* reached = nullptr;
+  // If set, it gets each legal launch, and nothing is run or sorted. Operands
+  // then need no memory.
+  std::function<absl::Status(const Launch&)> instead;
 };
 
 // Launches finish before they return, and fail on a misaligned access, an
