@@ -48,9 +48,7 @@ Framework::Framework(nb::handle type)
     torch_ = Torch::Open(nb::str(library).c_str(), adaptor_.attr("sample")());
   }
   exchange_ = FindExchangeApi(nb::getattr(adaptor_, "exchange_api"));
-  lends_ = exchange_ != nullptr &&
-           exchange_->dltensor_from_py_object_no_sync != nullptr &&
-           nb::cast<bool>(adaptor_.attr("lends"));
+  writable_ = nb::cast<bool>(adaptor_.attr("writable"));
   resizes_ = nb::cast<bool>(adaptor_.attr("resizes"));
   has_streams_ = exchange_ != nullptr || !adaptor_.attr("stream").is_none();
 }
@@ -71,7 +69,8 @@ void Framework::LookUp(nb::handle array) {
 
 void Framework::ExportByDLPack(nb::handle array, Exported& exported) const {
   check_(array);
-  if (lends_) {
+  if (writable_ && exchange_ != nullptr &&
+      exchange_->dltensor_from_py_object_no_sync != nullptr) {
     if (exchange_->dltensor_from_py_object_no_sync(array.ptr(),
                                                    &exported.tensor) != 0) {
       nb::raise_python_error();
@@ -97,6 +96,7 @@ void Framework::ExportByDLPack(nb::handle array, Exported& exported) const {
     exported.flags = managed->flags;
   } else if (const auto* legacy = TensorIn<DLManagedTensor>(exported.capsule)) {
     exported.tensor = legacy->dl_tensor;
+    if (writable_) return;
     exported.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
     exported.versioned = false;
   } else {

@@ -76,7 +76,7 @@ class Framework {
   std::unique_ptr<NumPy> numpy_;
   std::unique_ptr<Torch> torch_;
   const DLPackExchangeAPI* exchange_ = nullptr;
-  bool lends_ = false;
+  bool writable_ = false;
   bool resizes_ = false;
   bool has_streams_ = false;
   nb::object adaptor_;

@@ -20,8 +20,8 @@ class Framework:
     libtorch: str | None = None
     exchange_api: object = None
 
-    # Whether every array is writable and owns its memory, so that a description is enough.
-    lends = False
+    # Whether every array may be written, so that an export need carry no flags.
+    writable = False
     # Quicker than empty(). It takes extents, strides and the result of dtype().
     empty_on_cpu: Callable[[Extents, Extents, Any], object] | None = None
 
@@ -79,7 +79,7 @@ class NumPy(Framework):
 
 
 class Torch(Framework):
-    lends = resizes = True
+    writable = resizes = True
 
     def __init__(self, array_type: Any) -> None:
         super().__init__(array_type)
@@ -122,6 +122,8 @@ class Jax(Framework):
 
 
 class CuPy(Framework):
+    writable = True
+
     def __init__(self, array_type: type) -> None:
         super().__init__(array_type)
         self.cupy = import_module("cupy")
@@ -133,7 +135,7 @@ class CuPy(Framework):
 
 
 class Paddle(Framework):
-    lends = resizes = True
+    writable = resizes = True
 
     def __init__(self, array_type: type) -> None:
         super().__init__(array_type)

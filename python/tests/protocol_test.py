@@ -1,7 +1,10 @@
 """Producers that the tests make up, some of them on the GPU emulator, which logs stream order."""
 
 import ctypes
+import sys
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +14,8 @@ from restride import _drivers, _frameworks
 
 # Byte offsets in a DLManagedTensorVersioned.
 MAJOR, FLAGS, DEVICE_TYPE, DEVICE_ID = 0, 24, 40, 44
+# In a DLManagedTensor.
+LEGACY_DEVICE_TYPE = 8
 CUDA, ROCM = 2, 10
 CAPTURING_STREAM = 99
 
@@ -147,6 +152,26 @@ def test_a_framework_with_no_current_stream_is_waited_for(log):
     result = restride.copy(restride.view(x))
     assert (log(), x.streams, result.device) == ("copy on 0;wait for 0;", [1, 1], "cuda:0")
     assert restride.copy(result, out=First([0, 0])).array.tolist() == [1, 2]
+
+
+def test_a_cupy_from_before_dlpack_1_is_written_on_its_current_stream(log, monkeypatch):
+    class Array(OnGpu):
+        device = nullcontext()
+
+        def __dlpack__(self, stream):
+            capsule = self.array.__dlpack__()
+            address = pointer_in(capsule, b"dltensor") + LEGACY_DEVICE_TYPE
+            ctypes.c_int32.from_address(address).value = CUDA
+            return capsule
+
+    cupy = SimpleNamespace(
+        ndarray=Array,
+        empty=lambda shape, dtype: Array(np.empty(shape, dtype)),
+        cuda=SimpleNamespace(get_current_stream=lambda ordinal: SimpleNamespace(ptr=4)),
+    )
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    out = restride.copy(restride.copy(Array([1, 2])), out=Array([0, 0]))
+    assert (out.array.tolist(), log()) == ([1, 2], "copy on 4;copy on 4;")
 
 
 def test_an_export_orders_the_consumers_stream(log):
