@@ -124,6 +124,24 @@ HWY_INLINE Elements<Result<kOp, T>, D> ApplyLanes(D d, Elements<T, D> a,
   }
 }
 
+// A vector of bf16 as two of f32, its even and its odd elements, which takes no
+// shuffle. A NaN that comes of bf16 operands has no low bits, and so survives
+// plain rounding.
+template <BinaryOp kOp, class D>
+HWY_INLINE hn::Vec<D> ApplyToBF16Pairs(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  const hn::Rebind<float, D> df;
+  const auto upper = hn::Set(d, 0xFFFF0000U);
+  const auto rounded = [&](hn::Vec<D> x, hn::Vec<D> y) HWY_ATTR {
+    const auto bits = hn::BitCast(
+        d, Compute<kOp>(df, hn::BitCast(df, x), hn::BitCast(df, y)));
+    const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
+    return hn::Add(hn::Add(bits, hn::Set(d, 0x7FFF)), odd);
+  };
+  return hn::OrAnd(
+      hn::ShiftRight<16>(rounded(hn::ShiftLeft<16>(a), hn::ShiftLeft<16>(b))),
+      rounded(hn::And(a, upper), hn::And(b, upper)), upper);
+}
+
 template <BinaryOp kOp, typename T>
 bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count) {
   const hn::ScalableTag<Working<kOp, T>> d;
@@ -132,6 +150,16 @@ bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count) {
   const size_t lanes = hn::Lanes(d);
   bool ok = true;
   size_t at = 0;
+  if constexpr (std::is_same_v<T, numeric::BF16> && !IsComparison(kOp) &&
+                kOp != BinaryOp::kDivFloor) {
+    const hn::RebindToUnsigned<decltype(d)> pairs;
+    for (; at + 2 * lanes <= count; at += 2 * lanes) {
+      StoreElements(
+          ApplyToBF16Pairs<kOp>(pairs, LoadElements(pairs, a + at * sizeof(T)),
+                                LoadElements(pairs, b + at * sizeof(T))),
+          pairs, out + at * sizeof(T));
+    }
+  }
   for (; at + lanes <= count; at += lanes) {
     const auto x = LoadElements(in, a + at * sizeof(T));
     const auto y = LoadElements(in, b + at * sizeof(T));

@@ -7,10 +7,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "restride/cpu/arithmetic.h"
 #include "restride/cpu/convert.h"
 #include "restride/cpu/scheduler.h"
+#include "restride/cpu/walk.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/nest.h"
 #include "restride/shape/dtype.h"
@@ -39,26 +40,12 @@ struct Operation {
   BinaryFn binary;
 };
 
-// The first elements of a nest's operands.
-template <int N>
-struct Pointers {
-  std::byte* to;
-  const std::byte* from[N];
-};
-
-// Places at which one nest runs, in order. `locate` sets the pointers of a
-// place, or returns false to leave it out.
-template <int N>
-struct Batch {
-  int64_t count;
-  absl::FunctionRef<bool(int64_t, Pointers<N>&)> locate;
-};
-
 // Runs a share of a canonical nest, at the places of `batch` in place of its
-// own pointers. Returns false if it met an integer zero divisor.
+// own pointers: the destination's address comes first. Returns false if it met
+// an integer zero divisor.
 template <int N>
 bool RunElementwise(const plan::Nest<N>& nest, const Operation& operation,
-                    const Batch<N>& batch, const Worker& worker, Share share);
+                    const Batch& batch, const Worker& worker, Share share);
 
 // Runs all of a canonical nest, and uses it up.
 template <int N>

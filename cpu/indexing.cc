@@ -6,16 +6,17 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <vector>
+#include <memory>
 
+#include "absl/base/optimization.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "restride/cpu/elementwise.h"
+#include "restride/cpu/list_mover.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
-#include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
-#include "restride/cpu/stream.h"
+#include "restride/cpu/walk.h"
 #include "restride/kernels/data_errors.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/nest.h"
@@ -27,11 +28,12 @@ namespace {
 
 // A slice with this much in one place is a copy in its own right.
 constexpr int64_t kLargeSliceBytes = 512;
+constexpr int64_t kLargeRowBytes = 2048;
 
 // The positions whose offsets are listed at a time. Between passes over the
 // list, the lines that it points to should stay in cache: a line each at worst,
 // but far fewer where the indexed axis is the table's innermost.
-constexpr int64_t kListLength = 1 << 10;
+constexpr int64_t kListLength = 2 << 10;
 constexpr int64_t kInnermostListLength = 16 << 10;
 
 constexpr int64_t kBad = -1;
@@ -90,7 +92,11 @@ class IndexWalk {
   bool saw_bad_index() const { return saw_bad_index_; }
 
   void Run(Share share) {
-    if (CompactBytes(op_) >= kLargeSliceBytes) {
+    if (plan_.extent == 0) {
+      saw_bad_index_ = true;
+    } else if (CompactBytes(op_) >= (LoopsOf(plan_.slice).size() > 1
+                                         ? kLargeSliceBytes
+                                         : kLargeRowBytes)) {
       MoveSlices(share);
     } else {
       MoveRuns(share);
@@ -135,39 +141,33 @@ class IndexWalk {
       share = {};
     }
     const plan::Nest<1>& slice = plan_.slice;
-    const auto locate = [&](int64_t i, Pointers<1>& at) {
+    // The values come last, and a sum also reads its destination.
+    const auto locate = [&](int64_t i, Addresses at) {
       Offsets offsets;
       if (!Locate(LoopCursor(LoopsOf(plan_.positions), i).at(), offsets))
         return false;
-      at = {slice.to + offsets.to, {slice.from[0] + offsets.from}};
+      at[0] = at[1] = slice.to + offsets.to;
+      at.back() = const_cast<std::byte*>(slice.from[0]) + offsets.from;
       return true;
     };
+    const Batch batch = {positions_.size(), locate};
     if (!op_.mode.add) {
-      RunElementwise<1>(slice, Operation::Copy(op_.dtype),
-                        {positions_.size(), locate}, worker_, share);
+      RunElementwise(slice, Operation::Copy(op_.dtype), batch, worker_, share);
       return;
     }
-
     plan::Nest<2> sum;
-    for (const Loop& loop : LoopsOf(slice)) {
+    for (const Loop& loop : LoopsOf(slice))
       sum.Push({loop.extent, loop.to, {loop.to, loop.from[0]}});
-    }
-    const auto locate_sum = [&](int64_t i, Pointers<2>& at) {
-      Pointers<1> copy;
-      if (!locate(i, copy)) return false;
-      at = {copy.to, {copy.to, copy.from[0]}};
-      return true;
-    };
     worker_.stream = false;
-    RunElementwise<2>(sum, Operation::Binary(BinaryOp::kAdd, op_.dtype),
-                      {positions_.size(), locate_sum}, worker_, share);
+    RunElementwise(sum, Operation::Binary(BinaryOp::kAdd, op_.dtype), batch,
+                   worker_, share);
   }
 
   // Lists the offsets of some positions, then moves one run of each of their
   // slices at a time.
   void MoveRuns(Share share) {
     plan::Nest<1> slice = plan_.slice;
-    const int64_t run = plan::FoldRun(slice, width_);
+    const int64_t run = slice.rank > 0 ? plan::FoldRun(slice, width_) : width_;
     Range runs = {0, slice.NumElements()};
     const bool innermost =
         std::abs(plan_.stride) < kLineBytes && slice.rank > 0;
@@ -181,47 +181,62 @@ class IndexWalk {
     }
 
     const int64_t length = innermost ? kInnermostListLength : kListLength;
-    std::vector<Offsets> list(std::min(length, positions_.size()));
-    LoopCursor position(LoopsOf(plan_.positions), positions_.begin);
-    for (int64_t left = positions_.size(); left > 0;) {
-      size_t count = 0;
-      for (; left > 0 && count < list.size(); --left, position.Next()) {
-        if (Locate(position.at(), list[count])) ++count;
-      }
-      if (count > 0)
-        MoveListed(slice, run, runs, absl::MakeConstSpan(list).first(count));
+    const std::unique_ptr<Offsets[]> list(
+        new Offsets[std::min(length, positions_.size())]);
+    ListMover mover(
+        slice, run, {plan_.extent, plan_.stride, op_.scatters},
+        op_.mode.add ? FindBinary(BinaryOp::kAdd, op_.dtype) : nullptr, width_,
+        worker_);
+    for (int64_t first = positions_.begin; first < positions_.end;
+         first += length) {
+      const Range range = {first, std::min(first + length, positions_.end)};
+      Offsets* const end = op_.index_dtype == DType::kI32
+                               ? List<int32_t>(range, list.get())
+                               : List<int64_t>(range, list.get());
+      if (end != list.get())
+        mover.Run(runs, absl::MakeConstSpan(list.get(), end));
     }
   }
 
-  void MoveListed(const plan::Nest<1>& slice, int64_t run, Range runs,
-                  absl::Span<const Offsets> list) const {
-    // A row of the table that the list uses densely is fetched whole, a row
-    // ahead. Otherwise the kernel fetches what it is about to need.
-    std::vector<int64_t> row;
-    const bool dense = std::abs(plan_.stride) <= kLineBytes &&
-                       plan_.extent <= static_cast<int64_t>(list.size()) * 16 &&
-                       runs.size() > 1;
-    if (worker_.prefetch && dense)
-      row = ListSourceLines({{plan_.extent, 0, {plan_.stride}}}, run);
+  // Locate, for a range of positions. Returns the end of the list.
+  template <typename Index>
+  Offsets* List(Range range, Offsets* list) {
+    const LoopSpan loops = LoopsOf(plan_.positions);
+    const Loop row = loops.empty() ? Loop{1, 0, {0}} : loops[0];
+    const std::byte* const indices = plan_.positions.from[0];
+    const int64_t stride = plan_.stride;
+    const Range places = places_;
+    const auto extent = static_cast<uint64_t>(plan_.extent);
+    int64_t Offsets::* const in_table =
+        op_.scatters ? &Offsets::to : &Offsets::from;
+    int64_t Offsets::* const in_list =
+        op_.scatters ? &Offsets::from : &Offsets::to;
 
-    const BinaryFn add =
-        op_.mode.add ? FindBinary(BinaryOp::kAdd, op_.dtype) : nullptr;
-    LoopCursor cursor(LoopsOf(slice), runs.begin);
-    for (int64_t i = runs.begin; i < runs.end; ++i) {
-      std::byte* const to = slice.to + cursor.at().to;
-      const std::byte* const from = slice.from[0] + cursor.at().from;
-      cursor.Next();
-      const std::byte* const next = op_.scatters
-                                        ? slice.to + cursor.at().to
-                                        : slice.from[0] + cursor.at().from;
-      for (const int64_t line : row) __builtin_prefetch(next + line, 0, 2);
-      if (add == nullptr) {
-        CopyListedRuns(to, from, run, list, worker_.prefetch && !dense);
-        continue;
+    LoopCursor rows(loops.subspan(loops.empty() ? 0 : 1),
+                    range.begin / row.extent);
+    int64_t i = range.begin % row.extent;
+    for (int64_t left = range.size(); left > 0; rows.Next(), i = 0) {
+      const Offsets start = rows.at();
+      const int64_t end = std::min(row.extent, i + left);
+      for (left -= end - i; i < end; ++i) {
+        Index index;
+        std::memcpy(&index, indices + start.from + i * row.from[0],
+                    sizeof(index));
+        int64_t place = index;
+        if (ABSL_PREDICT_FALSE(static_cast<uint64_t>(place) >= extent)) {
+          place = Resolve(op_, place);
+          saw_bad_index_ |= place == kBad;
+        }
+        list->*in_table = place * stride;
+        list->*in_list = start.to + i * row.to;
+        // No branch, since whose a place is cannot be foreseen.
+        list += static_cast<uint64_t>(place - places.begin) <
+                        static_cast<uint64_t>(places.size())
+                    ? 1
+                    : 0;
       }
-      for (const Offsets at : list)
-        add(to + at.to, from + at.from, to + at.to, run / width_);
     }
+    return list;
   }
 
   const IndexOp& op_;

@@ -38,10 +38,44 @@ constexpr int64_t CeilDiv(int64_t a, int64_t b) {
   return a / b + (a % b != 0 ? 1 : 0);
 }
 
+// Sorts strides by magnitude, but 0 last.
+constexpr uint64_t Nearness(int64_t stride) {
+  return static_cast<uint64_t>(stride < 0 ? -stride : stride) - 1;
+}
+
 inline int64_t NumIterations(LoopSpan loops) {
   int64_t count = 1;
   for (const Loop& loop : loops) count *= loop.extent;
   return count;
+}
+
+// `loops` with a dense destination, in the order of the loops.
+inline Loops ToStage(LoopSpan loops, int64_t width) {
+  Loops staged(loops.begin(), loops.end());
+  for (Loop& loop : staged) {
+    loop.to = width;
+    width *= loop.extent;
+  }
+  return staged;
+}
+
+// `loops` with a dense source, likewise.
+inline Loops FromStage(LoopSpan loops, int64_t width) {
+  Loops staged(loops.begin(), loops.end());
+  for (Loop& loop : staged) {
+    loop.from[0] = width;
+    width *= loop.extent;
+  }
+  return staged;
+}
+
+// Whether both sides are so.
+inline bool IsDense(LoopSpan loops, int64_t width) {
+  for (const Loop& loop : loops) {
+    if (loop.to != width || loop.from[0] != width) return false;
+    width *= loop.extent;
+  }
+  return true;
 }
 
 // Bytes from the first element of the destination, and of the source.

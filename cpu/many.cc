@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
@@ -52,27 +54,89 @@ absl::Status RunJobs(
   });
 }
 
+// Pieces that are views of one array, such as its even and its odd columns,
+// take turns at slabs of about this size, so that it is read only once.
+constexpr int64_t kSlabBytes = 128 << 10;
+
+// Whether two large sources of this layout interleave.
+bool Interleave(const plan::Nest<1>& nest, const std::byte* a,
+                const std::byte* b) {
+  int64_t span = 0;
+  for (const Loop& loop : LoopsOf(nest))
+    span += std::abs(loop.from[0]) * (loop.extent - 1);
+  return span > kSlabBytes &&
+         std::abs(reinterpret_cast<intptr_t>(a) -
+                  reinterpret_cast<intptr_t>(b)) < kSlabBytes / 4;
+}
+
+// Removes and returns outer loops, so as to leave about `elements`.
+Loops TakeSlabs(plan::Nest<1>& nest, int64_t elements) {
+  int axis = 0;
+  for (; axis < nest.rank && nest.axes[axis].extent <= elements; ++axis)
+    elements /= nest.axes[axis].extent;
+  if (axis == nest.rank) return {};
+  Loops slabs(nest.axes + axis, nest.axes + nest.rank);
+  Loop& cut = nest.axes[axis];
+  int64_t length = std::max<int64_t>(1, elements);
+  while (cut.extent % length != 0) --length;
+  // Slabs of a few elements would cost more than they save.
+  if (axis == 0 && length < 256) return {};
+  slabs[0] = {cut.extent / length, cut.to * length, {cut.from[0] * length}};
+  cut.extent = length;
+  nest.rank = axis + (length > 1 ? 1 : 0);
+  return slabs;
+}
+
 // Runs copies that differ only in their addresses. `nest` is the plan of the
 // first, and `data_of` gives the addresses from which the plan of each starts.
 template <typename DataOf>
 void RunAlike(plan::Nest<1> nest, const Operation& operation, size_t count,
               DataOf data_of, const Worker& worker, Share share) {
-  if (count == 1 && operation.copies() &&
-      nest.NumElements() * operation.to_width <= kOneBlockBytes) {
+  const bool one_block =
+      operation.copies() &&
+      nest.NumElements() * operation.to_width <= kOneBlockBytes;
+  if (one_block && count == 1) {
     if (share.Of(1).size() == 1) MoveOnce(nest, operation.to_width);
     return;
   }
-  const Pointers<1> first = data_of(0);
-  const ptrdiff_t to_shift = nest.to - first.to;
-  const ptrdiff_t from_shift = nest.from[0] - first.from[0];
-  const auto locate = [&](int64_t i, Pointers<1>& at) {
-    at = data_of(i);
-    at.to += to_shift;
-    at.from[0] += from_shift;
+  const auto [first_to, first_from] = data_of(0);
+  const ptrdiff_t to_shift = nest.to - first_to;
+  const ptrdiff_t from_shift = nest.from[0] - first_from;
+  const auto locate = [&](int64_t i, Addresses at) {
+    const auto [to, from] = data_of(i);
+    at[0] = to + to_shift;
+    at[1] = const_cast<std::byte*>(from) + from_shift;
     return true;
   };
-  RunElementwise<1>(nest, operation, {static_cast<int64_t>(count), locate},
-                    worker, share);
+  const auto places = static_cast<int64_t>(count);
+  if (worker.far && count > 1 &&
+      Interleave(nest, first_from, data_of(count - 1).second)) {
+    const Loops slabs =
+        TakeSlabs(nest, kSlabBytes / operation.from_width / places);
+    RunElementwise(nest, operation,
+                   {places * NumIterations(slabs),
+                    [&](int64_t i, Addresses at) {
+                      const Offsets slab = LoopCursor(slabs, i / places).at();
+                      locate(i % places, at);
+                      at[0] += slab.to;
+                      at[1] += slab.from;
+                      return true;
+                    }},
+                   worker, share);
+    return;
+  }
+  if (!one_block || worker.far) {
+    RunElementwise(nest, operation, {places, locate}, worker, share);
+    return;
+  }
+  const Range range = share.Of(places);
+  const Mover mover(LoopsOf(nest), operation.to_width, Gaps::kForeign,
+                    range.size());
+  for (int64_t i = range.begin; i < range.end; ++i) {
+    std::byte* at[2];
+    locate(i, absl::MakeSpan(at));
+    mover.Run(at[0], at[1]);
+  }
 }
 
 bool Alike(const ConstView& a, const ConstView& b) {
@@ -124,8 +188,8 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
           const plan::JoinPlan::Piece& piece = plan.pieces[job.first + i];
           std::byte* const whole =
               plan.whole + piece.start * plan.loops[plan.axis].stride;
-          return plan.splits ? Pointers<1>{piece.data, {whole}}
-                             : Pointers<1>{whole, {piece.data}};
+          return plan.splits ? std::pair(piece.data, whole)
+                             : std::pair(whole, piece.data);
         };
         // Only a join converts.
         RunAlike(plan.PieceNest(job.first),
@@ -151,8 +215,8 @@ absl::Status RunCopies(absl::Span<const ConstView> from,
   return RunJobs(jobs, scheduler,
                  [&](const Job& job, const Worker& worker, Share share) {
                    const auto data_of = [&](int64_t i) {
-                     return Pointers<1>{to[job.first + i].data(),
-                                        {from[job.first + i].data()}};
+                     return std::pair(to[job.first + i].data(),
+                                      from[job.first + i].data());
                    };
                    RunAlike(plan::PlanCopy(from[job.first], to[job.first]),
                             Operation::Convert(from[job.first].dtype(),

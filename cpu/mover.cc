@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <utility>
 
 #include "restride/cpu/loops.h"
 #include "restride/cpu/runs.h"
@@ -19,44 +22,58 @@ constexpr int64_t kLongRun = 24;
 // The number of runs from which planning a kernel pays.
 constexpr int64_t kRunsWorthATranspose = 256;
 constexpr int64_t kRunsWorthAShuffle = 8192;
+constexpr int64_t kRunsWorthTwoSteps = 32768;
 
 // An inner loop shorter than this costs more to start than to run.
 constexpr int64_t kShortLoop = 8;
 
+// What a kernel may take for each line that it writes, before two are tried.
+constexpr double kSlowCyclesPerLine = 10;
+
+void SortBySource(Loops& loops) {
+  std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) {
+    return std::pair(Nearness(a.from[0]), a.to) <
+           std::pair(Nearness(b.from[0]), b.to);
+  });
+}
+
 }  // namespace
 
-Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses) {
+Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
+             absl::Span<Stage> spare) {
   plan::Nest<1> nest = CanonicalNest(loops);
   run_ = plan::FoldRun(nest, width);
+  runs_ = FindCopyRuns(run_);
   loops_.assign(nest.axes, nest.axes + nest.rank);
+  const int64_t runs = nest.NumElements();
+  const bool one_move = (run_ & (run_ - 1)) == 0;
+  cycles_ = static_cast<double>(runs) *
+            ((one_move ? 1 : 2) + static_cast<double>(run_) / 32);
   if (loops_.empty() || run_ >= kLongRun) return;
 
   const Loop inner = loops_[0];
-  const bool one_move = (run_ & (run_ - 1)) == 0;
-  const bool splats = inner.from[0] == 0 && inner.to == run_ && one_move &&
-                      run_ <= 8 && run_ * inner.extent >= kMinSplatBytes;
-  if (splats) {
+  const double lines = static_cast<double>(runs * run_) / kLineBytes;
+  if (inner.from[0] == 0 && inner.to == run_ && one_move && run_ <= 8 &&
+      run_ * inner.extent >= kMinSplatBytes) {
     kernel_ = Kernel::kSplat;
-    row_ = run_ * inner.extent;
+    runs_ = FindSplatRows(run_, run_ * inner.extent);
+    run_ *= inner.extent;
     loops_.erase(loops_.begin());
+    cycles_ = 2 * (lines + static_cast<double>(NumIterations(loops_)));
     return;
   }
 
-  const int64_t runs = nest.NumElements() * std::min(uses, kRunsWorthAShuffle);
-  double cost = one_move ? 0.8 : 1.3;  // Cycles a run.
-  if (runs >= kRunsWorthATranspose) {
-    transpose_ = Transpose::Plan(loops_, run_);
-    if (transpose_) {
-      kernel_ = Kernel::kTranspose;
-      cost = transpose_->cost();
-    }
-  }
-  if (runs >= kRunsWorthAShuffle) {
-    shuffle_ = Shuffle::Plan(loops_, run_, gaps, cost);
-    if (shuffle_) kernel_ = Kernel::kShuffle;
+  uses = std::min(uses, kRunsWorthTwoSteps);
+  ChooseKernel(gaps, uses);
+  if (!spare.empty() && runs * uses >= kRunsWorthTwoSteps &&
+      cycles_ > kSlowCyclesPerLine * lines) {
+    TryTwoSteps(gaps, uses, spare);
   }
 
-  if (inner.extent < kShortLoop) {
+  // A source's lines may not stay in L1 until they are needed again, whereas a
+  // stage's do.
+  if (gaps == Gaps::kOurs) SortBySource(loops_);
+  if (loops_[0].extent < kShortLoop) {
     const auto longest = std::max_element(
         loops_.begin(), loops_.end(), [](const Loop& a, const Loop& b) {
           return std::min(a.extent, 2 * kShortLoop) <
@@ -66,24 +83,61 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses) {
   }
 }
 
-void Mover::Run(std::byte* to, const std::byte* from) const {
-  switch (kernel_) {
-    case Kernel::kRuns:
-      return CopyRuns(to, from, run_, loops_);
-    case Kernel::kSplat:
-      return SplatRows(to, from, run_, row_, loops_);
-    case Kernel::kTranspose:
-      return transpose_->Run(to, from);
-    case Kernel::kShuffle:
-      return shuffle_->Run(to, from);
+void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
+  const int64_t runs = NumIterations(loops_);
+  if (runs * uses >= kRunsWorthATranspose) {
+    transpose_ = Transpose::Plan(loops_, run_);
+    if (transpose_) {
+      kernel_ = Kernel::kTranspose;
+      cycles_ = transpose_->cost() * static_cast<double>(runs);
+    }
   }
+  // A shuffle would take a load for each row of a tile.
+  if (runs * uses >= kRunsWorthAShuffle &&
+      !(transpose_ && transpose_->lanes() >= 8)) {
+    shuffle_ =
+        Shuffle::Plan(loops_, run_, gaps, cycles_ / static_cast<double>(runs));
+    if (shuffle_) {
+      kernel_ = Kernel::kShuffle;
+      cycles_ = shuffle_->cost() * static_cast<double>(runs);
+    }
+  }
+}
+
+// One step closes the gaps of the source, or opens those of the destination,
+// and leaves the order to the other.
+void Mover::TryTwoSteps(Gaps gaps, int64_t uses, absl::Span<Stage> spare) {
+  Loops by_source = loops_;
+  SortBySource(by_source);
+  if (by_source[0].to == loops_[0].to) return;
+  for (const Loops* order : {&by_source, &loops_}) {
+    const Loops in = ToStage(*order, run_);
+    const Loops out = FromStage(*order, run_);
+    if (IsDense(in, run_) || IsDense(out, run_)) continue;
+    const bool opens = order == &loops_;
+    auto first =
+        std::make_unique<Mover>(in, run_, Gaps::kOurs, uses,
+                                opens ? spare.subspan(1) : absl::Span<Stage>());
+    auto second = std::make_unique<Mover>(out, run_, gaps, uses);
+    if (first->cycles_ + second->cycles_ > 0.8 * cycles_) continue;
+    kernel_ = Kernel::kTwoSteps;
+    cycles_ = first->cycles_ + second->cycles_;
+    steps_[0] = std::move(first);
+    steps_[1] = std::move(second);
+    between_ = spare[0].bytes;
+  }
+}
+
+void Mover::RunTwoSteps(std::byte* to, const std::byte* from) const {
+  steps_[0]->Run(between_, from);
+  steps_[1]->Run(to, between_);
 }
 
 void MoveOnce(plan::Nest<1>& nest, int64_t width) {
   const int64_t run = plan::FoldRun(nest, width);
   if (run >= kLongRun || nest.rank == 0 ||
       nest.NumElements() <= 4 * kShortLoop) {
-    return CopyRuns(nest.to, nest.from[0], run, LoopsOf(nest));
+    return FindCopyRuns(run)(nest.to, nest.from[0], run, LoopsOf(nest));
   }
   Mover(LoopsOf(nest), run, Gaps::kForeign, 1).Run(nest.to, nest.from[0]);
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "gtest/gtest.h"
 #include "hwy/highway.h"
 #include "restride/cpu/loops.h"
@@ -36,9 +37,11 @@ void ExpectMoved(Kernel kernel, int64_t width, const Loops& loops) {
                 width);
   } while (cursor.Next());
 
+  std::vector<Stage> spare(2);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
-    const Mover mover(loops, width, Gaps::kOurs, /*uses=*/1000);
+    const Mover mover(loops, width, Gaps::kOurs, /*uses=*/1000,
+                      absl::MakeSpan(spare));
     EXPECT_EQ(mover.kernel(), kernel) << hwy::TargetName(target);
     std::vector<std::byte> actual = before;
     mover.Run(actual.data(), &source[below]);
@@ -75,6 +78,11 @@ TEST(MoverTest, TransposesSidesThatSpanAxesOrRunBackwards) {
                {2, 3780, {84}}});
 }
 
+TEST(MoverTest, ClosesGapsAndTransposesInTwoSteps) {
+  ExpectMoved(Kernel::kTwoSteps, 1, {{70, 1, {1000}}, {90, 70, {2}}});
+  ExpectMoved(Kernel::kTwoSteps, 1, {{70, 2, {1000}}, {90, 140, {1}}});
+}
+
 TEST(MoverTest, SplatsABroadcastElement) {
   for (const int64_t width : {1, 2, 4, 8}) {
     for (const int64_t row : {17, 100}) {
@@ -91,7 +99,7 @@ TEST(MoverTest, ShufflesShortInnerLoops) {
               {{333, 1, {3}}, {3, 333, {1}}});  // Its inverse.
   ExpectMoved(Kernel::kShuffle, 1, {{3, 1, {-1}}, {333, 3, {3}}});  // BGR.
   ExpectMoved(Kernel::kShuffle, 2, {{777, 2, {-2}}});               // Reversal.
-  ExpectMoved(Kernel::kShuffle, 1, {{777, 1, {7}}});  // Two passes a vector.
+  ExpectMoved(Kernel::kShuffle, 1, {{777, 1, {7}}});  // A long step.
   ExpectMoved(Kernel::kShuffle, 1, {{777, 3, {1}}});  // Gaps that are kept.
   ExpectMoved(Kernel::kShuffle, 1,
               {{2, 1, {0}}, {400, 2, {1}}});  // Repetition.

@@ -3,19 +3,22 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/container/fixed_array.h"
 #include "absl/types/span.h"
-#include "restride/cpu/block_writer.h"
+#include "restride/cpu/block_io.h"
+#include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/stream.h"
 #include "restride/cpu/tiling.h"
+#include "restride/cpu/walk.h"
 #include "restride/kernels/plan/join.h"
 #include "restride/shape/dtype.h"
 
@@ -23,9 +26,16 @@ namespace restride::cpu {
 namespace {
 
 // In bytes of one row: the loops up to and with the joined one.
-constexpr int64_t kMaxNarrowPiece = 2 << 10;
-constexpr int64_t kMaxPanelRow = 4 << 10;
+constexpr int64_t kMaxNarrowPiece = 1 << 10;
+constexpr int64_t kMaxPanelRow = 1536;
 constexpr size_t kMaxPanelPieces = 256;
+constexpr int64_t kMaxInterleavedPiece = 8;
+constexpr int64_t kMaxInterleavedRow = 512;
+
+// Each piece costs a call in each block, which this much of it repays. The
+// blocks of many pieces are staged in L2 for that.
+constexpr int64_t kPieceRun = 256;
+constexpr int64_t kLargestBlock = 48 << 10;
 
 // With fewer rows, planning a piece costs more than moving it.
 constexpr int64_t kMinRows = 16;
@@ -37,217 +47,230 @@ int64_t PositionBytes(const plan::JoinPlan& plan) {
   return bytes;
 }
 
-// The part of a row of `loops` that its source reads as one run.
-int64_t RunInRow(LoopSpan row, int64_t width) {
-  plan::Nest<1> nest;
-  for (const Loop& loop : row) {
-    if (loop.from[0] != 0)
-      nest.Push({loop.extent, std::abs(loop.from[0]), {0}});
-  }
-  plan::SortByDestination(nest);
-  int64_t run = width;
-  for (const Loop& loop : LoopsOf(nest)) {
-    if (loop.to - run < kLineBytes) run += loop.to * (loop.extent - 1);
-  }
-  return run;
-}
-
-class Panel {
- public:
-  Panel(const plan::JoinPlan& plan, size_t first, size_t count,
-        const Worker& worker)
-      : plan_(plan),
-        pieces_(absl::MakeConstSpan(plan.pieces).subspan(first, count)),
-        first_(first),
-        row_rank_(plan.axis + 1),
-        width_(SizeOf(plan.dtype)),
-        worker_(worker),
-        whole_(plan.whole + pieces_[0].start * plan.loops[plan.axis].stride) {
-    for (const auto& loop : plan.loops) whole_strides_.push_back(loop.stride);
-    for (const auto& piece : pieces_) positions_ += piece.extent;
-  }
-
-  void Run(Share share) {
-    PerLoop rows;
-    for (size_t i = row_rank_; i < plan_.loops.size(); ++i) {
-      rows.push_back(plan_.loops[i].extent);
+// Operand 0 of its walk is the whole, and operand p + 1 is piece p.
+struct Panel {
+  Panel(const plan::JoinPlan& plan, size_t first, size_t count)
+      : plan(plan),
+        first(first),
+        pieces(absl::MakeConstSpan(plan.pieces).subspan(first, count)),
+        row_rank(plan.axis + 1),
+        width(SizeOf(plan.dtype)),
+        position_bytes(PositionBytes(plan)),
+        seams(plan.splits ? count : 1) {
+    for (const auto& loop : plan.loops) whole_strides.push_back(loop.stride);
+    for (const auto& piece : pieces) {
+      positions += piece.extent;
+      interleaves = interleaves && piece.extent == pieces[0].extent;
     }
-    const auto access = [&](const int64_t* strides, int64_t positions,
-                            bool written) {
-      return Access{
-          {strides + row_rank_, rows.size()},
-          std::min(
-              RunInRow(BlockLoops({}, positions, strides, strides), width_),
-              kMaxPanelRow),
-          written};
-    };
-    std::vector<Access> accesses = {
-        access(whole_strides_.data(), positions_, !plan_.splits)};
-    for (size_t p = 0; p < pieces_.size(); ++p) {
-      if (!LikePrevious(p))
-        accesses.push_back(access(Strides(p), pieces_[p].extent, plan_.splits));
-    }
-    ForEachRegion(rows, accesses, positions_ * PositionBytes(plan_),
-                  [&](const Region& region) {
-                    const Range range = share.Of(region.NumBlocks());
-                    if (range.size() == 0) return;
-                    plan_.splits ? Split(region, range) : Join(region, range);
-                  });
+    interleaves = interleaves &&
+                  pieces[0].extent * position_bytes <= kMaxInterleavedPiece;
   }
 
- private:
-  const int64_t* Strides(size_t p) const { return plan_.Strides(first_ + p); }
+  const int64_t* Strides(size_t p) const { return plan.Strides(first + p); }
   bool LikePrevious(size_t p) const {
-    return p > 0 && plan_.Alike(first_ + p - 1, first_ + p);
+    return p > 0 && plan.Alike(first + p - 1, first + p);
   }
-  int64_t Position(size_t p) const {
-    return pieces_[p].start - pieces_[0].start;
+  int64_t Position(size_t p) const { return pieces[p].start - pieces[0].start; }
+
+  absl::Span<const int64_t> RowStrides(const int64_t* strides) const {
+    return {strides + row_rank, plan.loops.size() - row_rank};
   }
 
-  std::byte* InPiece(size_t p, const BlockCursor& block) const {
-    return pieces_[p].data + block.Offset(Strides(p) + row_rank_);
-  }
-  std::byte* InWhole(const BlockCursor& block) const {
-    return whole_ + block.Offset(whole_strides_.data() + row_rank_);
-  }
-
-  // The loops of a block of `rows`, with `positions` along the joined loop.
-  Loops BlockLoops(const PerLoop& rows, int64_t positions, const int64_t* to,
+  // The loops of a block of `rows`, with `extent` along the joined loop.
+  Loops BlockLoops(const PerLoop& rows, int64_t extent, const int64_t* to,
                    const int64_t* from) const {
     Loops loops;
-    for (size_t i = 0; i < row_rank_ + rows.size(); ++i) {
-      int64_t extent =
-          i < row_rank_ ? plan_.loops[i].extent : rows[i - row_rank_];
-      if (i + 1 == row_rank_) extent = positions;
-      loops.push_back({extent, to[i], {from[i]}});
+    for (size_t i = 0; i < row_rank + rows.size(); ++i) {
+      loops.push_back({i < row_rank ? plan.loops[i].extent : rows[i - row_rank],
+                       to[i],
+                       {from[i]}});
     }
+    loops[plan.axis].extent = extent;
     return loops;
   }
 
-  // Calls `foresee` a block ahead of `run`.
-  template <typename Foresee, typename RunBlock>
-  void Walk(const Region& region, Range range, Foresee foresee,
-            RunBlock run) const {
-    Lookahead lookahead(worker_.scratch.lines);
-    BlockCursor block(region, range.begin);
-    BlockCursor ahead = block;
-    for (int64_t i = range.begin; i < range.end; ++i, block.Next()) {
-      if (worker_.prefetch && i + 1 < range.end) {
-        ahead.Next();
-        foresee(ahead, lookahead);
+  Access AccessOf(const std::byte* address, const int64_t* strides,
+                  int64_t extent, bool written) const {
+    const Footprint row(BlockLoops({}, extent, strides, strides), width);
+    return {address, RowStrides(strides), std::min(row.stretch(), kMaxPanelRow),
+            written};
+  }
+
+  const plan::JoinPlan& plan;
+  const size_t first;
+  const absl::Span<const plan::JoinPlan::Piece> pieces;
+  const size_t row_rank;
+  const int64_t width;
+  const int64_t position_bytes;
+  absl::FixedArray<Seam, 4> seams;  // For each destination.
+  PerLoop whole_strides;
+  int64_t positions = 0;
+  bool interleaves = true;  // The pieces are alike in extent, and very narrow.
+};
+
+// Where the pieces of a block lie side by side: in the whole, or in a stage.
+struct Meeting {
+  // In the whole itself.
+  static Meeting InWhole(const Panel& panel) {
+    return {panel.whole_strides, panel.whole_strides[panel.plan.axis], {}};
+  }
+
+  // In a stage that has the order of the whole.
+  static Meeting LikeWhole(const Panel& panel, const PerLoop& rows) {
+    const int64_t* const whole = panel.whole_strides.data();
+    Meeting meeting;
+    meeting.whole_from_stage = FromStage(
+        panel.BlockLoops(rows, panel.positions, whole, whole), panel.width);
+    for (const Loop& loop : meeting.whole_from_stage)
+      meeting.strides.push_back(loop.from[0]);
+    meeting.position_stride = meeting.strides[panel.plan.axis];
+    return meeting;
+  }
+
+  // In a stage that has one piece after another. That makes pieces of one
+  // extent a regular array, which a single transpose or shuffle interleaves.
+  static Meeting ByPiece(const Panel& panel, const PerLoop& rows) {
+    const int64_t* const whole = panel.whole_strides.data();
+    const int64_t extent = panel.pieces[0].extent;
+    Meeting meeting;
+    meeting.whole_from_stage =
+        FromStage(panel.BlockLoops(rows, extent, whole, whole), panel.width);
+    for (const Loop& loop : meeting.whole_from_stage)
+      meeting.strides.push_back(loop.from[0]);
+    const int64_t piece_bytes =
+        NumIterations(meeting.whole_from_stage) * panel.width;
+    meeting.position_stride = piece_bytes / extent;
+    meeting.whole_from_stage.push_back(
+        {static_cast<int64_t>(panel.pieces.size()),
+         extent * whole[panel.plan.axis],
+         {piece_bytes}});
+    return meeting;
+  }
+
+  bool staged() const { return !whole_from_stage.empty(); }
+
+  PerLoop strides;  // Within a piece.
+  int64_t
+      position_stride;  // From piece to piece, for each position between them.
+  Loops whole_from_stage;
+};
+
+class JoinProgram : public BlockProgram {
+ public:
+  JoinProgram(Panel& panel, const Worker& worker, const BlockShape& shape)
+      : panel_(panel),
+        scratch_(worker.scratch),
+        meeting_(panel.interleaves ? Meeting::ByPiece(panel, shape.lengths)
+                 : worker.stream   ? Meeting::LikeWhole(panel, shape.lengths)
+                                   : Meeting::InWhole(panel)) {
+    const int64_t* const whole = panel.whole_strides.data();
+    const int64_t step = shape.Step(panel.RowStrides(whole));
+    if (meeting_.staged()) {
+      writer_.emplace(meeting_.whole_from_stage, panel.width, step, shape,
+                      worker);
+    } else {
+      unstaged_ = LinesToFetch(
+          panel.BlockLoops(shape.lengths, panel.positions, whole, whole),
+          panel.width, step, worker);
+    }
+    Prefetch(0, writer_ ? writer_->lines() : unstaged_);
+
+    readers_.reserve(panel.pieces.size());
+    for (size_t p = 0; p < panel.pieces.size(); ++p) {
+      if (!panel.LikePrevious(p)) {
+        const int64_t* const strides = panel.Strides(p);
+        const Loops loops =
+            panel.BlockLoops(shape.lengths, panel.pieces[p].extent,
+                             meeting_.strides.data(), strides);
+        readers_.push_back(
+            {Mover(loops, panel.width, writer_ ? Gaps::kOurs : Gaps::kForeign,
+                   shape.uses, absl::MakeSpan(worker.scratch.spare)),
+             LinesToFetch(loops, panel.width,
+                          shape.Step(panel.RowStrides(strides)), worker)});
       }
-      run(block, lookahead.Take());
+      movers_.push_back(&readers_.back().mover);
+      Prefetch(p + 1, readers_.back().lines);
     }
   }
 
-  // The pieces meet in a stage, which is then streamed out; or, for a result
-  // that stays in cache, in the whole itself.
-  void Join(const Region& region, Range range) const {
-    const Loops out =
-        FromStage(BlockLoops(region.block, positions_, whole_strides_.data(),
-                             whole_strides_.data()),
-                  width_);
-    std::optional<BlockWriter> writer;
-    PerLoop meeting = whole_strides_;
-    if (worker_.stream) {
-      writer.emplace(out, width_, worker_, range.size());
-      for (size_t i = 0; i < out.size(); ++i) meeting[i] = out[i].from[0];
+  void Run(Addresses at, Fetches& fetches) override {
+    std::byte* const meeting = writer_ ? scratch_.sources[0].bytes : at[0];
+    for (size_t p = 0; p < movers_.size(); ++p) {
+      movers_[p]->Run(meeting + panel_.Position(p) * meeting_.position_stride,
+                      at[p + 1]);
     }
-
-    struct Reader {
-      Mover mover;
-      std::vector<int64_t> lines;
-    };
-    std::vector<Reader> readers;
-    std::vector<size_t> reader_of;
-    for (size_t p = 0; p < pieces_.size(); ++p) {
-      if (!LikePrevious(p)) {
-        const Loops loops = BlockLoops(region.block, pieces_[p].extent,
-                                       meeting.data(), Strides(p));
-        readers.push_back(
-            {Mover(loops, width_, writer ? Gaps::kOurs : Gaps::kForeign,
-                   range.size()),
-             {}});
-        if (worker_.prefetch)
-          readers.back().lines = ListSourceLines(loops, width_);
-      }
-      reader_of.push_back(readers.size() - 1);
-    }
-
-    std::byte* const stage = worker_.scratch.result.bytes;
-    Walk(
-        region, range,
-        [&](const BlockCursor& block, Lookahead& lookahead) {
-          for (size_t p = 0; p < pieces_.size(); ++p) {
-            lookahead.Add(InPiece(p, block), readers[reader_of[p]].lines);
-          }
-          if (writer) writer->Foresee(InWhole(block), lookahead);
-        },
-        [&](const BlockCursor& block,
-            absl::Span<const std::byte* const> lines) {
-          std::byte* const to = writer ? stage : InWhole(block);
-          for (size_t p = 0; p < pieces_.size(); ++p) {
-            readers[reader_of[p]].mover.Run(
-                to + Position(p) * meeting[plan_.axis], InPiece(p, block));
-          }
-          writer ? writer->Write(InWhole(block), stage, lines)
-                 : Prefetch(lines);
-        });
+    if (writer_)
+      writer_->Write(at[0], meeting, scratch_.result.bytes, panel_.seams[0],
+                     fetches);
   }
 
-  void Split(const Region& region, Range range) const {
-    const int64_t* const strides = whole_strides_.data();
-    std::vector<int64_t> source_lines;
-    if (worker_.prefetch) {
-      source_lines = ListSourceLines(
-          BlockLoops(region.block, positions_, strides, strides), width_);
-    }
-    std::vector<BlockWriter> writers;
-    std::vector<size_t> writer_of;
-    for (size_t p = 0; p < pieces_.size(); ++p) {
-      if (!LikePrevious(p)) {
-        writers.emplace_back(
-            BlockLoops(region.block, pieces_[p].extent, Strides(p), strides),
-            width_, worker_, range.size());
-      }
-      writer_of.push_back(writers.size() - 1);
+ private:
+  struct Reader {
+    Mover mover;
+    BlockLines lines;
+  };
+
+  Panel& panel_;
+  Scratch& scratch_;
+  const Meeting meeting_;
+  std::optional<BlockWriter> writer_;
+  BlockLines unstaged_;               // Of the whole, if there is no writer.
+  std::vector<Reader> readers_;       // Reserved, so that they stay in place.
+  std::vector<const Mover*> movers_;  // For each piece.
+};
+
+class SplitProgram : public BlockProgram {
+ public:
+  SplitProgram(Panel& panel, const Worker& worker, const BlockShape& shape)
+      : panel_(panel),
+        scratch_(worker.scratch),
+        meeting_(panel.interleaves ? Meeting::ByPiece(panel, shape.lengths)
+                                   : Meeting::InWhole(panel)) {
+    const int64_t* const whole = panel.whole_strides.data();
+    source_lines_ = LinesToFetch(
+        panel.BlockLoops(shape.lengths, panel.positions, whole, whole),
+        panel.width, shape.Step(panel.RowStrides(whole)), worker);
+    Prefetch(0, source_lines_);
+    if (meeting_.staged()) {
+      Loops to_stage = meeting_.whole_from_stage;
+      for (Loop& loop : to_stage) std::swap(loop.to, loop.from[0]);
+      reader_.emplace(to_stage, panel.width, Gaps::kOurs, shape.uses,
+                      absl::MakeSpan(worker.scratch.spare));
     }
 
-    Walk(
-        region, range,
-        [&](const BlockCursor& block, Lookahead& lookahead) {
-          lookahead.Add(InWhole(block), source_lines);
-          for (size_t p = 0; p < pieces_.size(); ++p) {
-            writers[writer_of[p]].Foresee(InPiece(p, block), lookahead);
-          }
-        },
-        [&](const BlockCursor& block,
-            absl::Span<const std::byte* const> lines) {
-          const std::byte* const from = InWhole(block);
-          // Each piece takes its part of the prefetching.
-          const size_t per_position = CeilDiv(lines.size() * 256, positions_);
-          size_t fetched = 0;
-          for (size_t p = 0; p < pieces_.size(); ++p) {
-            const size_t due =
-                std::min(lines.size(), (Position(p) + pieces_[p].extent) *
-                                           per_position / 256);
-            writers[writer_of[p]].Write(
-                InPiece(p, block), from + Position(p) * strides[plan_.axis],
-                lines.subspan(fetched, due - fetched));
-            fetched = due;
-          }
-        });
+    distinct_.reserve(panel.pieces.size());
+    for (size_t p = 0; p < panel.pieces.size(); ++p) {
+      if (!panel.LikePrevious(p)) {
+        distinct_.emplace_back(
+            panel.BlockLoops(shape.lengths, panel.pieces[p].extent,
+                             panel.Strides(p), meeting_.strides.data()),
+            panel.width, shape.Step(panel.RowStrides(panel.Strides(p))), shape,
+            worker);
+      }
+      writers_.push_back(&distinct_.back());
+      Prefetch(p + 1, distinct_.back().lines());
+    }
   }
 
-  const plan::JoinPlan& plan_;
-  const absl::Span<const plan::JoinPlan::Piece> pieces_;
-  const size_t first_;
-  const size_t row_rank_;
-  const int64_t width_;
-  const Worker& worker_;
-  std::byte* const whole_;
-  PerLoop whole_strides_;
-  int64_t positions_ = 0;
+  void Run(Addresses at, Fetches& fetches) override {
+    std::byte* const meeting = reader_ ? scratch_.sources[0].bytes : at[0];
+    if (reader_) reader_->Run(meeting, at[0]);
+    for (size_t p = 0; p < writers_.size(); ++p) {
+      writers_[p]->Write(
+          at[p + 1], meeting + panel_.Position(p) * meeting_.position_stride,
+          scratch_.result.bytes, panel_.seams[p], fetches);
+    }
+  }
+
+ private:
+  Panel& panel_;
+  Scratch& scratch_;
+  const Meeting meeting_;
+
+  BlockLines source_lines_;
+  std::optional<Mover> reader_;
+  std::vector<BlockWriter> distinct_;  // Reserved, so that they stay in place.
+  std::vector<const BlockWriter*> writers_;  // For each piece.
 };
 
 }  // namespace
@@ -260,6 +283,7 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first) {
 
   const int64_t position_bytes = PositionBytes(plan);
   int64_t row = 0;
+  int64_t widest = 0;
   size_t end = first;
   for (; end < plan.pieces.size() && end - first < kMaxPanelPieces; ++end) {
     const plan::JoinPlan::Piece& piece = plan.pieces[end];
@@ -270,8 +294,11 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first) {
         plan.splits && std::any_of(strides, strides + plan.loops.size(),
                                    [](int64_t s) { return s < 0; });
     row += bytes;
-    if (bytes > kMaxNarrowPiece || row > kMaxPanelRow || descends ||
-        piece.dtype != plan.dtype)
+    widest = std::max(widest, bytes);
+    if (bytes > kMaxNarrowPiece ||
+        row > (widest > kMaxInterleavedPiece ? kMaxPanelRow
+                                             : kMaxInterleavedRow) ||
+        descends || piece.dtype != plan.dtype)
       break;
   }
   return end - first > 1 ? end - first : 0;
@@ -279,7 +306,31 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first) {
 
 void RunPanel(const plan::JoinPlan& plan, size_t first, size_t count,
               const Worker& worker, Share share) {
-  Panel(plan, first, count, worker).Run(share);
+  Panel panel(plan, first, count);
+  PerLoop rows;
+  for (size_t i = panel.row_rank; i < plan.loops.size(); ++i)
+    rows.push_back(plan.loops[i].extent);
+  std::vector<Access> operands = {panel.AccessOf(
+      plan.whole + panel.pieces[0].start * plan.loops[plan.axis].stride,
+      panel.whole_strides.data(), panel.positions, !plan.splits)};
+  for (size_t p = 0; p < count; ++p) {
+    operands.push_back(panel.AccessOf(panel.pieces[p].data, panel.Strides(p),
+                                      panel.pieces[p].extent, plan.splits));
+  }
+  const auto locate = [&](int64_t, Addresses at) {
+    for (size_t i = 0; i < at.size(); ++i)
+      at[i] = const_cast<std::byte*>(operands[i].address);
+    return true;
+  };
+  Walk(rows, operands,
+       {panel.positions * panel.position_bytes, /*halos=*/false, kPieceRun,
+        kLargestBlock},
+       {1, locate}, worker, share,
+       [&](const BlockShape& shape) -> std::unique_ptr<BlockProgram> {
+         if (plan.splits)
+           return std::make_unique<SplitProgram>(panel, worker, shape);
+         return std::make_unique<JoinProgram>(panel, worker, shape);
+       });
 }
 
 }  // namespace restride::cpu

@@ -7,6 +7,7 @@
 
 #include "absl/types/span.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/stream.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/runs.cc"
@@ -37,6 +38,8 @@ struct ExactRun {
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
     Move<kBytes>(to, from);
   }
+  static constexpr int64_t size() { return kBytes; }
+  int64_t bytes;
 };
 
 // From kBytes to twice that, as two moves that overlap.
@@ -46,6 +49,7 @@ struct ShortRun {
     Move<kBytes>(to, from);
     Move<kBytes>(to + bytes - kBytes, from + bytes - kBytes);
   }
+  int64_t size() const { return bytes; }
   int64_t bytes;
 };
 
@@ -59,6 +63,7 @@ struct LongRun {
     }
     Move<kLineBytes>(to + bytes - kLineBytes, from + bytes - kLineBytes);
   }
+  int64_t size() const { return bytes; }
   int64_t bytes;
 };
 
@@ -66,73 +71,94 @@ struct LibraryRun {
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
     std::memcpy(to, from, bytes);
   }
+  int64_t size() const { return bytes; }
   int64_t bytes;
 };
 
 template <typename Walk>
-HWY_INLINE void WithRunCopier(int64_t run, const Walk& walk) {
+HWY_INLINE auto WithRunCopier(int64_t run, const Walk& walk) {
   if (run > 2048) return walk(LibraryRun{run});
   if (run > 128) return walk(LongRun{run});
   if (run > 64) return walk(ShortRun<64>{run});
-  if (run == 64) return walk(ExactRun<64>{});
+  if (run == 64) return walk(ExactRun<64>{run});
   if (run > 32) return walk(ShortRun<32>{run});
   if (run > 16) return walk(ShortRun<16>{run});
-  if (run == 16) return walk(ExactRun<16>{});
+  if (run == 16) return walk(ExactRun<16>{run});
   if (run > 8) return walk(ShortRun<8>{run});
-  if (run == 8) return walk(ExactRun<8>{});
+  if (run == 8) return walk(ExactRun<8>{run});
   if (run > 4) return walk(ShortRun<4>{run});
-  if (run == 4) return walk(ExactRun<4>{});
+  if (run == 4) return walk(ExactRun<4>{run});
   if (run == 3) return walk(ShortRun<2>{run});
-  if (run == 2) return walk(ExactRun<2>{});
-  walk(ExactRun<1>{});
+  if (run == 2) return walk(ExactRun<2>{run});
+  return walk(ExactRun<1>{run});
 }
 
 // The walks take everything by value: a store through a byte pointer could
 // change anything that they reached through a reference.
 template <typename Copier>
-HWY_NOINLINE void WalkLoops(std::byte* to, const std::byte* from,
-                            LoopSpan loops, const Copier copy) {
-  constexpr Loop kOnce = {1, 0, {0}};
-  const Loop inner = loops.empty() ? kOnce : loops[0];
-  const Loop middle = loops.size() < 2 ? kOnce : loops[1];
-  LoopCursor outer(loops.subspan(std::min<size_t>(2, loops.size())));
-  do {
-    const Offsets at = outer.at();
-    for (int64_t j = 0; j < middle.extent; ++j) {
-      std::byte* const row_to = to + at.to + j * middle.to;
-      const std::byte* const row_from = from + at.from + j * middle.from[0];
-      HWY_UNROLL(4)
-      for (int64_t i = 0; i < inner.extent; ++i) {
-        copy(row_to + i * inner.to, row_from + i * inner.from[0]);
-      }
-    }
-  } while (outer.Next());
+HWY_INLINE void WalkTwoLoops(std::byte* to, const std::byte* from,
+                             const Loop inner, const Loop middle,
+                             const Copier copy) {
+  for (int64_t j = 0; j < middle.extent; ++j) {
+    std::byte* const row_to = to + j * middle.to;
+    const std::byte* const row_from = from + j * middle.from[0];
+    HWY_UNROLL(2)
+    for (int64_t i = 0; i < inner.extent; ++i)
+      copy(row_to + i * inner.to, row_from + i * inner.from[0]);
+  }
 }
 
 template <typename Copier>
-HWY_NOINLINE void WalkList(std::byte* to, const std::byte* from, int64_t run,
-                           absl::Span<const Offsets> offsets, bool prefetch,
-                           const Copier copy) {
-  const size_t count = offsets.size();
-  size_t i = 0;
-  if (prefetch) {
-    // About as many lines as a core can have on their way from memory.
-    const size_t distance = std::clamp<int64_t>(4096 / run, 4, 48);
-    for (; i + distance < count; ++i) {
-      const Offsets later = offsets[i + distance];
-      for (int64_t at = run - 1; at > 0; at -= kLineBytes) {
-        __builtin_prefetch(from + later.from + at, 0, 2);
-        __builtin_prefetch(to + later.to + at, 0, 2);
-      }
-      __builtin_prefetch(from + later.from, 0, 2);
-      __builtin_prefetch(to + later.to, 0, 2);
-      copy(to + offsets[i].to, from + offsets[i].from);
+HWY_NOINLINE void WalkManyLoops(std::byte* to, const std::byte* from,
+                                LoopSpan loops, const Copier copy) {
+  LoopCursor outer(loops.subspan(2));
+  do {
+    WalkTwoLoops(to + outer.at().to, from + outer.at().from, loops[0], loops[1],
+                 copy);
+  } while (outer.Next());
+}
+
+// A Copier is made of the length of what it writes.
+template <typename Copier>
+void WalkLoops(std::byte* to, const std::byte* from, int64_t bytes,
+               LoopSpan loops) {
+  const Copier copy = {bytes};
+  if (loops.empty()) return copy(to, from);
+  if (loops.size() > 1) return WalkManyLoops(to, from, loops, copy);
+  WalkTwoLoops(to, from, loops[0], {1, 0, {0}}, copy);
+}
+
+HWY_INLINE void PrefetchRun(const std::byte* at, int64_t run) {
+  PrefetchLine(at);
+  // A run of one element seldom straddles two lines.
+  if (run <= 8) return;
+  for (int64_t i = run - 1; i > 0; i -= kLineBytes) PrefetchLine(at + i);
+}
+
+template <bool kPacks, typename Copier>
+void WalkList(std::byte* to, const std::byte* from, int64_t run,
+              const ListedRuns& runs) {
+  const Copier copy = {run};
+  const Offsets* const list = runs.offsets;
+  const int64_t count = runs.count;
+  const auto move = [&](int64_t i) HWY_ATTR {
+    copy(to + (kPacks ? i * copy.size() : list[i].to), from + list[i].from);
+  };
+  int64_t i = 0;
+  if (runs.ahead > 0) {
+    const int64_t ahead = runs.ahead;
+    const bool fetch_to = runs.fetch_to;
+    const bool fetch_from = runs.fetch_from;
+    for (const int64_t end = std::min(count, runs.listed - ahead); i < end;
+         ++i) {
+      if (fetch_from) PrefetchRun(from + list[i + ahead].from, copy.size());
+      if (!kPacks && fetch_to)
+        PrefetchRun(to + list[i + ahead].to, copy.size());
+      move(i);
     }
   }
   HWY_UNROLL(4)
-  for (; i < count; ++i) {
-    copy(to + offsets[i].to, from + offsets[i].from);
-  }
+  for (; i < count; ++i) move(i);
 }
 
 template <typename T, size_t kBytes>
@@ -152,32 +178,29 @@ struct SplatRow {
 };
 
 template <typename T>
-void Splat(std::byte* to, const std::byte* from, int64_t row, LoopSpan loops) {
-  if (row >= 64) return WalkLoops(to, from, loops, SplatRow<T, 64>{row});
-  WalkLoops(to, from, loops, SplatRow<T, kMinSplatBytes>{row});
+RunsFn SplatOf(int64_t row) {
+  return row >= 64 ? &WalkLoops<SplatRow<T, 64>>
+                   : &WalkLoops<SplatRow<T, kMinSplatBytes>>;
 }
 
-void CopyRunsImpl(std::byte* to, const std::byte* from, int64_t run,
-                  LoopSpan loops) {
-  WithRunCopier(run, [&](auto copy) HWY_ATTR {
-    if (loops.empty()) return copy(to, from);
-    WalkLoops(to, from, loops, copy);
+RunsFn FindCopyRunsImpl(int64_t run) {
+  return WithRunCopier(run, [](auto copy) HWY_ATTR -> RunsFn {
+    return &WalkLoops<decltype(copy)>;
   });
 }
 
-void CopyListedRunsImpl(std::byte* to, const std::byte* from, int64_t run,
-                        absl::Span<const Offsets> offsets, bool prefetch) {
-  WithRunCopier(run, [&](auto copy) HWY_ATTR {
-    WalkList(to, from, run, offsets, prefetch, copy);
+ListFn FindCopyListImpl(int64_t run, bool packs) {
+  return WithRunCopier(run, [&](auto copy) HWY_ATTR -> ListFn {
+    return packs ? &WalkList<true, decltype(copy)>
+                 : &WalkList<false, decltype(copy)>;
   });
 }
 
-void SplatRowsImpl(std::byte* to, const std::byte* from, int64_t width,
-                   int64_t row, LoopSpan loops) {
-  if (width == 1) return Splat<uint8_t>(to, from, row, loops);
-  if (width == 2) return Splat<uint16_t>(to, from, row, loops);
-  if (width == 4) return Splat<uint32_t>(to, from, row, loops);
-  Splat<uint64_t>(to, from, row, loops);
+RunsFn FindSplatRowsImpl(int64_t width, int64_t row) {
+  if (width == 1) return SplatOf<uint8_t>(row);
+  if (width == 2) return SplatOf<uint16_t>(row);
+  if (width == 4) return SplatOf<uint32_t>(row);
+  return SplatOf<uint64_t>(row);
 }
 
 }  // namespace
@@ -187,23 +210,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace restride::cpu {
 
-HWY_EXPORT(CopyRunsImpl);
-HWY_EXPORT(CopyListedRunsImpl);
-HWY_EXPORT(SplatRowsImpl);
+HWY_EXPORT(FindCopyRunsImpl);
+HWY_EXPORT(FindCopyListImpl);
+HWY_EXPORT(FindSplatRowsImpl);
 
-void CopyRuns(std::byte* to, const std::byte* from, int64_t run,
-              LoopSpan loops) {
-  HWY_DYNAMIC_DISPATCH(CopyRunsImpl)(to, from, run, loops);
+RunsFn FindCopyRuns(int64_t run) {
+  return HWY_DYNAMIC_DISPATCH(FindCopyRunsImpl)(run);
 }
 
-void CopyListedRuns(std::byte* to, const std::byte* from, int64_t run,
-                    absl::Span<const Offsets> offsets, bool prefetch) {
-  HWY_DYNAMIC_DISPATCH(CopyListedRunsImpl)(to, from, run, offsets, prefetch);
+ListFn FindCopyList(int64_t run, bool packs) {
+  return HWY_DYNAMIC_DISPATCH(FindCopyListImpl)(run, packs);
 }
 
-void SplatRows(std::byte* to, const std::byte* from, int64_t width, int64_t row,
-               LoopSpan loops) {
-  HWY_DYNAMIC_DISPATCH(SplatRowsImpl)(to, from, width, row, loops);
+RunsFn FindSplatRows(int64_t width, int64_t row) {
+  return HWY_DYNAMIC_DISPATCH(FindSplatRowsImpl)(width, row);
 }
 
 }  // namespace restride::cpu

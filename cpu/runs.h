@@ -6,27 +6,39 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "absl/types/span.h"
 #include "restride/cpu/loops.h"
 
 namespace restride::cpu {
 
-// Copies `run` bytes in each iteration of `loops`.
-void CopyRuns(std::byte* to, const std::byte* from, int64_t run,
-              LoopSpan loops);
+// Writes `bytes` in each iteration of `loops`. It takes only the length that it
+// was found for.
+using RunsFn = void (*)(std::byte* to, const std::byte* from, int64_t bytes,
+                        LoopSpan loops);
 
-// Copies `run` bytes at each of `offsets`, in order. With `prefetch` it asks
-// for the memory of later runs as it goes.
-void CopyListedRuns(std::byte* to, const std::byte* from, int64_t run,
-                    absl::Span<const Offsets> offsets, bool prefetch);
+// Copies runs of this length.
+RunsFn FindCopyRuns(int64_t run);
 
-// The least `row` of SplatRows.
+// The first `count` of `listed` offsets. While a run is copied, the one `ahead`
+// of it is prefetched, unless that is zero.
+struct ListedRuns {
+  const Offsets* offsets;
+  int64_t count;
+  int64_t listed;
+  int64_t ahead;
+  bool fetch_to;
+  bool fetch_from;
+};
+
+// Copies listed runs of this length, in order. If it `packs`, it puts them one
+// after another at `to` itself.
+using ListFn = void (*)(std::byte* to, const std::byte* from, int64_t run,
+                        const ListedRuns& runs);
+ListFn FindCopyList(int64_t run, bool packs);
+
+// Fills rows of kMinSplatBytes or more with one element each, whose `width` is
+// 1, 2, 4 or 8 bytes.
 inline constexpr int64_t kMinSplatBytes = 16;
-
-// In each iteration of `loops`, fills `row` bytes with one element, whose
-// `width` is 1, 2, 4 or 8 bytes.
-void SplatRows(std::byte* to, const std::byte* from, int64_t width, int64_t row,
-               LoopSpan loops);
+RunsFn FindSplatRows(int64_t width, int64_t row);
 
 }  // namespace restride::cpu
 

@@ -61,7 +61,7 @@ Scheduler::Scheduler(CpuOptions options)
 
 absl::Status Scheduler::Run(int64_t traffic,
                             absl::FunctionRef<void(Worker, Share)> task) const {
-  const bool stream = traffic > options_.cache_bytes;
+  const bool far = traffic > options_.cache_bytes;
   int64_t tasks = 1;
   if (threads() > 1 && traffic / 2 >= options_.bytes_per_thread) {
     tasks = std::min<int64_t>(threads(), traffic / options_.bytes_per_thread);
@@ -76,8 +76,8 @@ absl::Status Scheduler::Run(int64_t traffic,
       out_of_memory = true;
       return;
     }
-    task({*scratch, /*prefetch=*/stream, stream}, {index, index + 1, tasks});
-    if (stream) FinishStreaming();
+    task({*scratch, far, far}, {index, index + 1, tasks});
+    if (far) FinishStreaming();
   };
   if (tasks == 1) {
     run(0);

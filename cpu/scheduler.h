@@ -3,29 +3,22 @@
 #ifndef RESTRIDE_CPU_SCHEDULER_H_
 #define RESTRIDE_CPU_SCHEDULER_H_
 
-#include <cstddef>
+#include <array>
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "restride/cpu/mover.h"
 #include "restride/cpu/options.h"
-#include "restride/cpu/stream.h"
 #include "restride/cpu/thread_pool.h"
 
 namespace restride::cpu {
 
-// No operand of a block is larger. A few blocks fit in L2 together.
-inline constexpr int64_t kMaxBlockBytes = 160 << 10;
-
 // A thread's staging memory, kept from its first large op until it ends.
 struct Scratch {
-  // The padding keeps the buffers from sharing their low address bits.
-  struct alignas(kLineBytes) Stage {
-    std::byte bytes[kMaxBlockBytes + 21 * kLineBytes];
-  };
   Stage sources[2];
   Stage result;
-  const std::byte* lines[Lookahead::kMaxLines];
+  std::array<Stage, 2> spare;
 };
 
 struct Range {
@@ -47,8 +40,8 @@ struct Share {
 // What one call of a task works with.
 struct Worker {
   Scratch& scratch;
-  bool prefetch;  // The data is not expected in the core's own caches.
-  bool stream;    // The results would not stay in any cache.
+  bool far;     // The data is too large for any cache.
+  bool stream;  // So the results are written past it.
 };
 
 class Scheduler {

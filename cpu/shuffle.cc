@@ -63,8 +63,10 @@ absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, int64_t width,
 // Compiles a pattern into passes, unless they would cost over `max_cycles`.
 class Compiler {
  public:
-  Compiler(const ShuffleKernel& kernel, Gaps gaps, double max_cycles)
+  Compiler(const ShuffleKernel& kernel, Gaps gaps, bool aligned,
+           double max_cycles)
       : vector_(kernel.vector_bytes),
+        aligned_(aligned),
         gaps_allowed_(kernel.masks_stores || gaps == Gaps::kOurs),
         max_cycles_(max_cycles) {}
 
@@ -98,43 +100,62 @@ class Compiler {
  private:
   static constexpr int64_t kGap = INT64_MAX;
 
-  // Covers the vector's sources with windows, lowest address first.
+  // Puts each byte in the first window of the source that can stretch to it.
   bool CompileVector(int64_t to, const int64_t* source_of) {
-    int64_t wanted[ShufflePass::kMaxBytes];
-    int64_t lowest = kGap;
+    struct Window {
+      int64_t low;
+      int64_t high;
+    };
+    Window windows[ShufflePass::kMaxBytes];
+    uint8_t window_of[ShufflePass::kMaxBytes];
+    int count = 0;
+    bool has_gaps = false;
     for (int64_t i = 0; i < vector_; ++i) {
-      wanted[i] = source_of[i];
-      if (wanted[i] == kGap && !gaps_allowed_) return false;
-      lowest = std::min(lowest, wanted[i]);
-    }
-    while (lowest != kGap) {
-      ShufflePass& pass = passes_.emplace_back();
-      pass.to = to;
-      std::memset(pass.window, ShufflePass::kKeep, sizeof(pass.window));
-      int64_t taken = 0;
-      for (; lowest != kGap && pass.windows < ShufflePass::kMaxWindows;
-           ++pass.windows) {
-        const int64_t from = std::min(lowest, from_end_ - vector_);
-        pass.from[pass.windows] = from;
-        lowest = kGap;
-        for (int64_t i = 0; i < vector_; ++i) {
-          if (wanted[i] < from + vector_) {
-            pass.window[i] = static_cast<uint8_t>(pass.windows);
-            pass.lane[i] = static_cast<uint8_t>(wanted[i] - from);
-            wanted[i] = kGap;
-            ++taken;
-          }
-          lowest = std::min(lowest, wanted[i]);
-        }
+      const int64_t from = source_of[i];
+      window_of[i] = ShufflePass::kKeep;
+      has_gaps |= from == kGap;
+      if (from == kGap) continue;
+      int w = count - 1;
+      while (w >= 0 && (from - windows[w].low >= vector_ ||
+                        windows[w].high - from >= vector_))
+        --w;
+      if (w < 0) {
+        if (++cycles_ >= max_cycles_) return false;
+        windows[w = count++] = {from, from};
       }
-      pass.whole = taken == vector_;
-      cycles_ += pass.windows + (pass.whole ? 0.5 : 1.5);
-      if (cycles_ >= max_cycles_) return false;
+      windows[w] = {std::min(windows[w].low, from),
+                    std::max(windows[w].high, from)};
+      window_of[i] = static_cast<uint8_t>(w);
     }
-    return true;
+    if (has_gaps && !gaps_allowed_) return false;
+
+    const size_t first = passes_.size();
+    const bool whole = !has_gaps && count <= ShufflePass::kMaxWindows;
+    for (int w = 0; w < count; ++w) {
+      if (w % ShufflePass::kMaxWindows == 0) {
+        ShufflePass& pass = passes_.emplace_back();
+        pass.to = to;
+        pass.whole = whole;
+        std::memset(pass.window, ShufflePass::kKeep, sizeof(pass.window));
+        // Stores that straddle two lines cost more, and masked ones much more.
+        cycles_ += !whole ? 7 : aligned_ && to % vector_ == 0 ? 1.5 : 3;
+      }
+      ShufflePass& pass = passes_.back();
+      pass.from[pass.windows++] = std::min(windows[w].low, from_end_ - vector_);
+    }
+    for (int64_t i = 0; i < vector_; ++i) {
+      if (window_of[i] == ShufflePass::kKeep) continue;
+      ShufflePass& pass =
+          passes_[first + window_of[i] / ShufflePass::kMaxWindows];
+      const uint8_t w = window_of[i] % ShufflePass::kMaxWindows;
+      pass.lane[i] = static_cast<uint8_t>(source_of[i] - pass.from[w]);
+      pass.window[i] = w;
+    }
+    return cycles_ < max_cycles_;
   }
 
   const int64_t vector_;
+  const bool aligned_;  // The repeats lie whole vectors apart.
   const bool gaps_allowed_;
   const double max_cycles_;
   int64_t from_end_ = 0;
@@ -145,16 +166,18 @@ class Compiler {
 // Where the pattern goes. Its last place along its own axis steps back to
 // overlap the one before.
 std::vector<Offsets> ListRepeats(LoopSpan loops, Pattern pattern) {
-  const Loop& loop = loops[pattern.axis];
-  std::vector<Offsets> repeats;
-  repeats.reserve(CeilDiv(loop.extent, pattern.count) *
-                  NumIterations(loops.subspan(pattern.axis + 1)));
-  LoopCursor outer(loops.subspan(pattern.axis + 1));
+  const Loop loop = loops[pattern.axis];
+  const LoopSpan outer_loops = loops.subspan(pattern.axis + 1);
+  std::vector<Offsets> repeats(CeilDiv(loop.extent, pattern.count) *
+                               NumIterations(outer_loops));
+  Offsets* repeat = repeats.data();
+  LoopCursor outer(outer_loops);
   do {
-    for (int64_t i = 0; i < loop.extent; i += pattern.count) {
+    const Offsets start = outer.at();
+    for (int64_t i = 0; i < loop.extent; i += pattern.count, ++repeat) {
       const int64_t at = std::min(i, loop.extent - pattern.count);
-      repeats.push_back(
-          {outer.at().to + at * loop.to, outer.at().from + at * loop.from[0]});
+      repeat->to = start.to + at * loop.to;
+      repeat->from = start.from + at * loop.from[0];
     }
   } while (outer.Next());
   return repeats;
@@ -174,10 +197,16 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
         static_cast<double>(NumIterations(inner)) /
         static_cast<double>(CeilDiv(inner.back().extent, pattern.count));
     inner.back().extent = pattern.count;
-    Compiler compiler(plan.kernel_, gaps, max_cost * elements);
+    if (max_cost * static_cast<double>(plan.kernel_.vector_bytes / width) < 1.5)
+      break;
+    const bool aligned =
+        inner.back().to * pattern.count % plan.kernel_.vector_bytes == 0;
+    Compiler compiler(plan.kernel_, gaps, aligned, max_cost * elements);
     if (!compiler.Compile(inner, width)) continue;
     best = pattern;
-    max_cost = compiler.cycles() / elements;
+    plan.cost_ = compiler.cycles() / elements;
+    // A further candidate has to be clearly better to be worth compiling.
+    max_cost = 0.8 * plan.cost_;
     plan.passes_ = compiler.TakePasses();
   }
   if (!best) return std::nullopt;

@@ -32,12 +32,16 @@ class Shuffle {
   static std::optional<Shuffle> Plan(LoopSpan loops, int64_t width, Gaps gaps,
                                      double max_cost);
 
+  // An estimate, in cycles for each element.
+  double cost() const { return cost_; }
+
   void Run(std::byte* to, const std::byte* from) const {
     kernel_.run(to, from, passes_, repeats_);
   }
 
  private:
   ShuffleKernel kernel_ = BestShuffleKernel();
+  double cost_ = 0;
   std::vector<ShufflePass> passes_;
   std::vector<Offsets> repeats_;
 };

@@ -1,7 +1,9 @@
 #include "restride/cpu/shuffle_kernel.h"
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "absl/types/span.h"
 #include "restride/cpu/loops.h"
@@ -31,14 +33,14 @@ void RunPass(std::byte* to, const std::byte* from, const ShufflePass& pass,
   auto* const out = reinterpret_cast<uint8_t*>(to) + pass.to;
   const uint8_t* in[kWindows];
   hn::Mask<D> takes[kWindows];
-  HWY_UNROLL(4)
+  HWY_UNROLL(8)
   for (int w = 0; w < kWindows; ++w) {
     in[w] = reinterpret_cast<const uint8_t*>(from) + pass.from[w];
     takes[w] = hn::Eq(window, hn::Set(d, static_cast<uint8_t>(w)));
   }
   for (const Offsets at : repeats) {
     auto v = hn::TableLookupLanes(hn::LoadU(d, in[0] + at.from), lanes);
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (int w = 1; w < kWindows; ++w) {
       v = hn::IfThenElse(
           takes[w], hn::TableLookupLanes(hn::LoadU(d, in[w] + at.from), lanes),
@@ -55,22 +57,26 @@ void RunPass(std::byte* to, const std::byte* from, const ShufflePass& pass,
   }
 }
 
+template <size_t... kFewer>
+constexpr auto KernelsFor(
+    std::index_sequence<kFewer...> /*windows, less one*/) {
+  using Pair = std::array<decltype(&RunPass<1, true>), 2>;
+  return std::array{
+      Pair{&RunPass<kFewer + 1, false>, &RunPass<kFewer + 1, true>}...};
+}
+
 void RunPasses(std::byte* to, const std::byte* from,
                absl::Span<const ShufflePass> passes,
                absl::Span<const Offsets> repeats) {
-  static constexpr decltype(&RunPass<1, true>)
-      kKernels[ShufflePass::kMaxWindows][2] = {
-          {&RunPass<1, false>, &RunPass<1, true>},
-          {&RunPass<2, false>, &RunPass<2, true>},
-          {&RunPass<3, false>, &RunPass<3, true>},
-          {&RunPass<4, false>, &RunPass<4, true>}};
+  static constexpr auto kKernels =
+      KernelsFor(std::make_index_sequence<ShufflePass::kMaxWindows>());
   // A pass keeps its tables in registers over a batch of repeats, which is
   // small enough to be in L1 still for the next pass.
-  const size_t batch = passes.size() == 1 ? repeats.size() : 32;
-  for (size_t first = 0; first < repeats.size(); first += batch) {
+  constexpr size_t kBatch = 4096 / hn::MaxLanes(D());
+  for (size_t first = 0; first < repeats.size(); first += kBatch) {
+    const absl::Span<const Offsets> batch = repeats.subspan(first, kBatch);
     for (const ShufflePass& pass : passes) {
-      kKernels[pass.windows - 1][pass.whole](to, from, pass,
-                                             repeats.subspan(first, batch));
+      kKernels[pass.windows - 1][pass.whole](to, from, pass, batch);
     }
   }
 }

@@ -14,7 +14,7 @@ namespace restride::cpu {
 // Builds one vector of the destination from vectors of the source.
 struct ShufflePass {
   static constexpr int kMaxBytes = 64;
-  static constexpr int kMaxWindows = 4;
+  static constexpr int kMaxWindows = 8;
   static constexpr uint8_t kKeep = 0xFF;
 
   int64_t to;

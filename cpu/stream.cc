@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
-#include <vector>
+#include <utility>
 
-#include "absl/types/span.h"
 #include "hwy/cache_control.h"
 #include "restride/cpu/loops.h"
 
@@ -23,44 +21,122 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using D = hn::CappedTag<uint8_t, kLineBytes>;
+constexpr size_t kVectorBytes = hn::MaxLanes(D());
 
-HWY_INLINE void CopyPartialLine(uint8_t* to, const uint8_t* from,
-                                size_t bytes) {
-  if constexpr (hn::MaxLanes(D()) == kLineBytes) {
-    hn::StoreN(hn::LoadN(D(), from, bytes), D(), to, bytes);
-  } else {
-    std::memcpy(to, from, bytes);
-  }
+HWY_INLINE void StreamLine(uint8_t* to, const uint8_t* from) {
+  HWY_UNROLL(4)
+  for (size_t i = 0; i < kLineBytes; i += kVectorBytes)
+    hn::Stream(hn::LoadU(D(), from + i), D(), to + i);
 }
 
-void StreamRunsImpl(std::byte* to, const std::byte* from, int64_t run,
-                    absl::Span<const Offsets> offsets,
-                    absl::Span<const std::byte* const> lines) {
-  const D d;
-  // Spreads the prefetches evenly over the stores, in 1/256 of a line.
-  const size_t stores = offsets.size() * std::max<int64_t>(1, run / kLineBytes);
-  const size_t pace = lines.size() * 256 / stores;
-  size_t due = 0;
-  size_t fetched = 0;
-  for (const Offsets at : offsets) {
+// What a Seam holds. Of `line`, the bytes before `at` are those of the run that
+// ended there, and the others start at `from`.
+#if HWY_MAX_BYTES == 64
+// In a register: a load that straddles two recent stores waits for all the
+// streamed ones before them.
+class HeldLine {
+ public:
+  explicit HeldLine(const uint8_t* bytes) : held_(hn::LoadU(D(), bytes)) {}
+  void Save(uint8_t* bytes) const { hn::StoreU(held_, D(), bytes); }
+  void Hold(const uint8_t* from) { held_ = hn::LoadU(D(), from); }
+
+  void StreamBoth(uint8_t* line, size_t at, const uint8_t* from) const {
+    hn::Stream(Join(at, hn::LoadU(D(), from)), D(), line);
+  }
+  // A masked store fetches every line under its vector, masked or not, so it
+  // has to start where the line does.
+  void StoreBefore(uint8_t* line, size_t at) const {
+    hn::BlendedStore(Join(at, held_), hn::FirstN(D(), at), D(), line);
+  }
+  void StoreAfter(uint8_t* line, size_t at, const uint8_t* from) const {
+    hn::BlendedStore(Join(at, hn::LoadU(D(), from)),
+                     hn::Not(hn::FirstN(D(), at)), D(), line);
+  }
+
+ private:
+  hn::Vec<D> Join(size_t at, hn::Vec<D> next) const {
+    const auto lanes = hn::Add(
+        hn::Iota(D(), 0), hn::Set(D(), static_cast<uint8_t>(kLineBytes - at)));
+    return hn::TwoTablesLookupLanes(D(), held_, next,
+                                    hn::IndicesFromVec(D(), lanes));
+  }
+
+  hn::Vec<D> held_;
+};
+#else
+class HeldLine {
+ public:
+  explicit HeldLine(const uint8_t* bytes) { Hold(bytes); }
+  void Save(uint8_t* bytes) const { std::memcpy(bytes, pair_, kLineBytes); }
+  void Hold(const uint8_t* from) { std::memcpy(pair_, from, kLineBytes); }
+
+  void StreamBoth(uint8_t* line, size_t at, const uint8_t* from) {
+    std::memcpy(pair_ + kLineBytes, from, kLineBytes);
+    StreamLine(line, pair_ + kLineBytes - at);
+  }
+  void StoreBefore(uint8_t* line, size_t at) const {
+    std::memcpy(line, pair_ + kLineBytes - at, at);
+  }
+  static void StoreAfter(uint8_t* line, size_t at, const uint8_t* from) {
+    std::memcpy(line + at, from, kLineBytes - at);
+  }
+
+ private:
+  uint8_t pair_[2 * kLineBytes];
+};
+#endif
+
+// The line that `address` is in, and how far into it.
+HWY_INLINE std::pair<uint8_t*, size_t> Split(const uint8_t* address) {
+  const auto bits = reinterpret_cast<uintptr_t>(address);
+  return {reinterpret_cast<uint8_t*>(bits - bits % kLineBytes),
+          bits % kLineBytes};
+}
+
+void Stream(std::byte* to, const std::byte* from, const StreamedRuns& runs,
+            Seam& seam, Fetches& fetches) {
+  // Copies, which the stores through byte pointers cannot alias.
+  const int64_t own = runs.own;
+  const int64_t length = runs.length;
+  const bool leads = runs.leads;
+  int64_t lines_left = fetches.lines_left;
+  uint8_t* held_end = seam.end;
+  HeldLine held(seam.line);
+
+  const int64_t stop = std::min(own, length - kLineBytes + 1);
+  for (const Offsets at : runs.offsets) {
     auto* const out = reinterpret_cast<uint8_t*>(to + at.to);
     const auto* const in = reinterpret_cast<const uint8_t*>(from + at.from);
-    int64_t i =
-        std::min<int64_t>(run, -reinterpret_cast<uintptr_t>(out) % kLineBytes);
-    if (i > 0) CopyPartialLine(out, in, i);
-    for (; i + kLineBytes <= run; i += kLineBytes) {
-      for (due += pace; fetched < due / 256; ++fetched) {
-        __builtin_prefetch(lines[fetched], 0, 2);
-      }
-      HWY_UNROLL(4)
-      for (size_t j = 0; j < kLineBytes; j += hn::Lanes(d)) {
-        hn::Stream(hn::LoadU(d, in + i + j), d, out + i + j);
+    if (const auto [line, into] = Split(out); into > 0 && leads) {
+      if (out == held_end) {
+        held.StreamBoth(line, into, in);
+        held_end = nullptr;
+        --lines_left;
+      } else {
+        held.StoreAfter(line, into, in);
       }
     }
-    if (i < run) CopyPartialLine(out + i, in + i, run - i);
+    int64_t i = -reinterpret_cast<uintptr_t>(out) % kLineBytes;
+    for (; i < stop; i += kLineBytes) {
+      if (HWY_UNLIKELY(--lines_left < 0)) {
+        fetches.Make(fetches.per_turn);
+        lines_left += Fetches::kLinesPerTurn;
+      }
+      StreamLine(out + i, in + i);
+    }
+    if (i < own) {
+      if (const auto [line, into] = Split(held_end); into > 0)
+        held.StoreBefore(line, into);
+      held.Hold(in + length - kLineBytes);
+      held_end = out + length;
+    }
   }
-  Prefetch(lines.subspan(fetched));
+  fetches.lines_left = lines_left;
+  seam.end = held_end;
+  held.Save(seam.line);
 }
+
+StreamFn FindStreamImpl() { return &Stream; }
 
 }  // namespace
 }  // namespace restride::cpu::HWY_NAMESPACE
@@ -69,55 +145,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace restride::cpu {
 
-HWY_EXPORT(StreamRunsImpl);
+HWY_EXPORT(FindStreamImpl);
 
-std::vector<int64_t> ListSourceLines(LoopSpan loops, int64_t width) {
-  int64_t lowest = 0;
-  Loops sorted;
-  for (const Loop& loop : loops) {
-    if (loop.from[0] == 0 || loop.extent == 1) continue;
-    lowest += std::min<int64_t>(0, loop.from[0]) * (loop.extent - 1);
-    sorted.push_back({loop.extent, 0, {std::abs(loop.from[0])}});
-  }
-  std::sort(sorted.begin(), sorted.end(),
-            [](const Loop& a, const Loop& b) { return a.from[0] < b.from[0]; });
-  // Gaps of under a line leave no line out.
-  int64_t span = width;
-  size_t dense = 0;
-  for (; dense < sorted.size() && sorted[dense].from[0] - span < kLineBytes;
-       ++dense) {
-    span += sorted[dense].from[0] * (sorted[dense].extent - 1);
-  }
-  std::vector<int64_t> lines;
-  LoopCursor cursor(LoopSpan(sorted).subspan(dense));
-  do {
-    const int64_t start = lowest + cursor.at().from;
-    for (int64_t i = 0; i < span && lines.size() < Lookahead::kMaxLines;
-         i += kLineBytes) {
-      lines.push_back(start + i);
-    }
-    // An element seldom straddles two lines, and a longer span often does.
-    if (span > width) lines.push_back(start + span - 1);
-  } while (lines.size() < Lookahead::kMaxLines && cursor.Next());
-  return lines;
-}
+StreamFn FindStream() { return HWY_DYNAMIC_DISPATCH(FindStreamImpl)(); }
 
-void Lookahead::Add(const std::byte* base, absl::Span<const int64_t> offsets) {
-  const size_t count = std::min(offsets.size(), kMaxLines - count_);
-  const std::byte** const lines = lines_ + count_;
-  HWY_UNROLL(4)
-  for (size_t i = 0; i < count; ++i) lines[i] = base + offsets[i];
-  count_ += count;
-}
-
-void Prefetch(absl::Span<const std::byte* const> lines) {
-  for (const std::byte* line : lines) __builtin_prefetch(line, 0, 2);
-}
-
-void StreamRuns(std::byte* to, const std::byte* from, int64_t run,
-                absl::Span<const Offsets> offsets,
-                absl::Span<const std::byte* const> lines) {
-  HWY_DYNAMIC_DISPATCH(StreamRunsImpl)(to, from, run, offsets, lines);
+Seam::~Seam() {
+  const size_t held = reinterpret_cast<uintptr_t>(end) % kLineBytes;
+  if (held > 0) std::memcpy(end - held, line + kLineBytes - held, held);
 }
 
 void FinishStreaming() { hwy::FlushStream(); }

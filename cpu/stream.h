@@ -1,56 +1,80 @@
-// Traffic to and from main memory. While one block is written out, the lines
-// that a later block will read are requested, so that reads and writes overlap
-// and the kernels only ever see data that is in cache.
+// The traffic with main memory: stores that bypass the cache, and prefetches.
+//
+// A core that streams spends most of its time waiting for room for the next
+// store, and so that is where it asks for the lines of the blocks to come.
 
 #ifndef RESTRIDE_CPU_STREAM_H_
 #define RESTRIDE_CPU_STREAM_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "restride/cpu/loops.h"
 
 namespace restride::cpu {
 
-// Offsets from a block's first element that hit every line that it reads, at
-// any alignment, in address order. Only the `from` strides count.
-std::vector<int64_t> ListSourceLines(LoopSpan loops, int64_t width);
+// Into L2: a core can have more of these under way than of those into L1.
+inline void PrefetchLine(const std::byte* address) {
+  __builtin_prefetch(address, /*rw=*/0, /*locality=*/2);
+}
 
-// Addresses that wait to be prefetched.
-class Lookahead {
- public:
-  // Prefetching more at once would only push it out of L2 again.
-  static constexpr size_t kMaxLines = 6144;
-
-  explicit Lookahead(const std::byte** storage) : lines_(storage) {}
-
-  void Add(const std::byte* line) {
-    if (count_ < kMaxLines) lines_[count_++] = line;
-  }
-  void Add(const std::byte* base, absl::Span<const int64_t> offsets);
-
-  // Hands over the addresses, which stay valid until the next Add.
-  absl::Span<const std::byte* const> Take() {
-    const size_t count = count_;
-    count_ = 0;
-    return {lines_, count};
-  }
-
- private:
-  const std::byte** lines_;
-  size_t count_ = 0;
+// Lines at offsets from an address.
+struct Fetch {
+  const std::byte* address;
+  const int64_t* offset;
+  const int64_t* end;
 };
 
-void Prefetch(absl::Span<const std::byte* const> lines);
+// The prefetches to be made during one block. They take turns with its streamed
+// stores.
+struct Fetches {
+  static constexpr int64_t kLinesPerTurn = 16;
 
-// Copies `run` bytes at each of `offsets`, with whole lines bypassing the
-// cache, and prefetches `lines` along the way. A partial line at either end of
-// a run is an ordinary store.
-void StreamRuns(std::byte* to, const std::byte* from, int64_t run,
-                absl::Span<const Offsets> offsets,
-                absl::Span<const std::byte* const> lines);
+  void Make(int64_t count) {
+    for (; next != end; ++next) {
+      const int64_t* const stop =
+          next->offset + std::min(count, next->end - next->offset);
+      count -= stop - next->offset;
+      for (const int64_t* offset = next->offset; offset != stop; ++offset)
+        PrefetchLine(next->address + *offset);
+      next->offset = stop;
+      if (stop != next->end) return;
+    }
+  }
+
+  Fetch* next = nullptr;
+  Fetch* end = nullptr;
+  int64_t per_turn = 0;
+  int64_t lines_left = 0;  // To be streamed before the next turn.
+};
+
+// Holds back the partial line at the end of a run, in case the next run of that
+// destination completes it.
+struct Seam {
+  // Writes what it holds.
+  ~Seam();
+
+  uint8_t* end = nullptr;         // Of that run.
+  uint8_t line[kLineBytes] = {};  // Its last bytes.
+};
+
+// Each is a line long at least.
+struct StreamedRuns {
+  // Each run writes the lines that start in its first `own` bytes, as far as
+  // its `length` goes, and if it `leads` also the bytes before its first line.
+  int64_t own;
+  int64_t length;
+  bool leads;
+  std::vector<Offsets> offsets;
+};
+
+// Whole lines bypass the cache, and a partial line is an ordinary store.
+using StreamFn = void (*)(std::byte* to, const std::byte* from,
+                          const StreamedRuns& runs, Seam& seam,
+                          Fetches& fetches);
+StreamFn FindStream();
 
 // Orders this thread's streamed stores before its later ones.
 void FinishStreaming();

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/scheduler.h"
@@ -15,98 +14,114 @@
 namespace restride::cpu {
 namespace {
 
-int64_t Knob(const char* name, int64_t value) {
-  const char* s = getenv(name);
-  return s ? atol(s) : value;
-}
-// The runs at which memory reaches its full speed. Reads need longer ones than
-// writes that bypass the cache.
-const int64_t kWriteRunBytes = Knob("WR", 512);
-const int64_t kReadRunBytes = Knob("RR", 1024);
+// The runs at which writes reach their full speed: of whole lines, and with a
+// partial line at each end.
+constexpr int64_t kWholeRunBytes = 256;
+constexpr int64_t kRaggedRunBytes = 512;
+// The same for reads.
+constexpr int64_t kReadRunBytes = 2048;
 
-// A block of this much traffic an operand hides the cost of starting it, and is
-// still staged in L1.
-const int64_t kMinBlockBytes = Knob("MB", 8 << 10);
+// A set of L2 has few ways, and so few misses under way. Rows this far apart
+// share sets, and each is read in a run that spreads over several.
+constexpr int64_t kConflictingStride = 16 << 10;
+constexpr int64_t kConflictingRunBytes = 256;
 
-// A loop as `count` blocks, and then a `tail` of another length if that is not
-// 0.
-struct Cut {
-  int64_t Longest() const { return std::max(block, tail); }
+// Cuts on the boundaries of lines make more shapes of block, each of which has
+// to be planned.
+constexpr int64_t kBytesWorthAligning = 1 << 20;
 
-  int64_t block;
-  int64_t count;
-  int64_t tail;
+// A block of this size hides the cost of starting it. While a larger one is
+// staged, the streamed stores run dry, so only data in cache gets that.
+constexpr int64_t kFarBlockBytes = 4 << 10;
+constexpr int64_t kNearBlockBytes = 16 << 10;
+
+// With fewer blocks along a loop, those at its ends are the rule.
+constexpr int64_t kManyBlocks = 4;
+
+// How far the prefetches run ahead: long enough for memory to answer.
+constexpr int64_t kLookaheadBlocks = 8;
+constexpr int64_t kMaxLookaheadBytes = 64 << 10;
+
+// The bytes that an operand has in one piece in a block, and the loop along
+// which the next block would continue them, if any.
+struct Run {
+  int64_t bytes;
+  int cut_loop;
 };
 
-class Cutter {
+// Chooses the length of a block along each loop.
+class Sizer {
  public:
-  Cutter(const PerLoop& extents, absl::Span<const Access> operands)
-      : extents_(extents), operands_(operands), cuts_(extents.size()) {}
-
-  const absl::InlinedVector<Cut, 8>& cuts() const { return cuts_; }
+  Sizer(const PerLoop& extents, absl::Span<const Access> operands)
+      : extents_(extents), operands_(operands), lengths_(extents.size(), 1) {}
 
   int64_t Points() const {
     int64_t points = 1;
-    for (const Cut& cut : cuts_) points *= cut.Longest();
+    for (const int64_t length : lengths_) points *= length;
     return points;
   }
 
-  // Starts over with the smallest block that has runs of these lengths.
-  void CutForRuns(int64_t write_run, int64_t read_run) {
-    for (size_t i = 0; i < cuts_.size(); ++i) cuts_[i] = {1, extents_[i], 0};
-    for (const Access& access : operands_) {
-      GrowRun(access, access.written ? write_run : read_run);
-    }
-  }
-
-  // Grows the block, innermost loops first.
-  void GrowTo(int64_t points) {
-    for (size_t i = 0; i < cuts_.size(); ++i) {
-      const int64_t factor = (points + Points() / 2) / Points();
-      if (factor < 2) return;
-      Widen(i, cuts_[i].block * factor);
-    }
-  }
-
- private:
-  // Follows the operand's loops by rising stride while they leave no line out.
-  void GrowRun(const Access& access, int64_t goal) {
+  // Follows the operand's loops by rising stride while they leave no line out,
+  // and lengthens the block until the run has `goal` bytes.
+  Run GrowRun(const Access& access, int64_t goal) {
     uint64_t taken = 0;
-    for (int64_t run = access.unit; run < goal;) {
-      size_t next = cuts_.size();
+    for (int64_t run = access.unit;;) {
+      int next = -1;
       int64_t stride = run + kLineBytes;
-      for (size_t i = 0; i < cuts_.size(); ++i) {
+      for (int i = 0; i < static_cast<int>(lengths_.size()); ++i) {
         const int64_t candidate = std::abs(access.strides[i]);
         if ((taken >> i & 1) == 0 && candidate != 0 && candidate < stride) {
           next = i;
           stride = candidate;
         }
       }
-      if (next == cuts_.size()) return;
+      if (next < 0) return {run, -1};
       taken |= uint64_t{1} << next;
-      Widen(next, 1 + CeilDiv(goal - run, stride));
-      if (cuts_[next].block < extents_[next]) return;
-      run += stride * (extents_[next] - 1);
+      if (run < goal) Lengthen(next, 1 + CeilDiv(goal - run, stride));
+      run += stride * (lengths_[next] - 1);
+      if (lengths_[next] < extents_[next]) return {run, next};
     }
   }
 
-  // Cuts a loop into nearly equal blocks of about `wanted` iterations.
-  void Widen(size_t loop, int64_t wanted) {
-    if (wanted <= cuts_[loop].block) return;
-    const int64_t extent = extents_[loop];
-    const int64_t blocks = std::max<int64_t>(1, (extent + wanted / 2) / wanted);
-    const int64_t granule = Granule(loop, wanted);
-    const int64_t block =
-        std::max<int64_t>(1,
-                          (CeilDiv(extent, blocks) + granule / 2) / granule) *
-        granule;
-    Cut cut = {block, extent / block, extent % block};
-    // A sliver would be too narrow for the vector kernels.
-    if (cut.tail < granule && cut.tail > 0 && cut.count > 0) {
-      --cut.count;
-      cut.tail += block;
+  // Grows the block, innermost loops first.
+  void GrowTo(int64_t points) {
+    for (size_t i = 0; i < lengths_.size(); ++i) {
+      const int64_t factor = (points + Points() / 2) / Points();
+      if (factor < 2) return;
+      Lengthen(i, lengths_[i] * factor);
     }
-    cuts_[loop] = blocks == 1 || cut.count == 0 ? Cut{extent, 1, 0} : cut;
+  }
+
+  Cut CutOf(size_t loop, bool align) const {
+    const int64_t extent = extents_[loop];
+    const int64_t length = lengths_[loop];
+    if (length == extent) return {1, extent, extent, extent};
+    // A block shorter than the granule would be too narrow for the kernels.
+    const int64_t granule = Granule(loop, length);
+    int64_t first = length;
+    if (const int64_t skew = align ? Skew(loop, granule) : 0; skew > 0) {
+      first += length > granule ? skew - granule : skew;
+    }
+    if (extent - first < granule) return {1, extent, extent, extent};
+    const int64_t rest = extent - first;
+    int64_t middles = rest / length;
+    if (rest % length < granule) --middles;
+    return {middles + 2, first, length, rest - middles * length};
+  }
+
+ private:
+  // Makes blocks of about `wanted` iterations, and nearly equal.
+  void Lengthen(size_t loop, int64_t wanted) {
+    if (wanted <= lengths_[loop]) return;
+    const int64_t extent = extents_[loop];
+    const int64_t blocks = (extent + wanted / 2) / wanted;
+    if (blocks <= 1) {
+      lengths_[loop] = extent;
+      return;
+    }
+    const int64_t granule = Granule(loop, wanted);
+    const int64_t granules = (CeilDiv(extent, blocks) + granule / 2) / granule;
+    lengths_[loop] = std::max<int64_t>(1, granules) * granule;
   }
 
   // The iterations, if at most `limit`, that make whole lines in the operands
@@ -122,73 +137,161 @@ class Cutter {
     return granule;
   }
 
+  // The iterations after which the first such operand reaches a line's start.
+  // Destinations come first.
+  int64_t Skew(size_t loop, int64_t granule) const {
+    for (const bool written : {true, false}) {
+      for (const Access& access : operands_) {
+        const int64_t stride = access.strides[loop];
+        if (access.written != written || stride <= 0 ||
+            stride > std::max(access.unit, kLineBytes))
+          continue;
+        const auto address = reinterpret_cast<uintptr_t>(access.address);
+        for (int64_t skew = 0; skew < granule; ++skew) {
+          if ((address + skew * stride) % kLineBytes == 0) return skew;
+        }
+      }
+    }
+    return 0;
+  }
+
   const PerLoop& extents_;
   absl::Span<const Access> operands_;
-  absl::InlinedVector<Cut, 8> cuts_;
+  PerLoop lengths_;
 };
 
-void VisitFrom(size_t loop, absl::Span<const Cut> cuts, Region& region,
-               absl::FunctionRef<void(const Region&)> visit) {
-  if (loop == cuts.size()) return visit(region);
-  const auto visit_part = [&](int64_t origin, int64_t block, int64_t count) {
-    region.origin[loop] = origin;
-    region.block[loop] = block;
-    region.count[loop] = count;
-    VisitFrom(loop + 1, cuts, region, visit);
-  };
-  const Cut& cut = cuts[loop];
-  visit_part(0, cut.block, cut.count);
-  if (cut.tail > 0) visit_part(cut.block * cut.count, cut.tail, 1);
+int64_t ReadRunGoal(const Access& source, const BlockGoals& goals) {
+  const bool conflicts = !source.strides.empty() && source.strides[0] != 0 &&
+                         source.strides[0] % kConflictingStride == 0;
+  return std::max(goals.read_run, conflicts ? kConflictingRunBytes : 0);
+}
+
+// Whether most runs of a destination that is cut along `loop` are whole lines.
+bool CutsWholeLines(const Access& to, int loop, const Cut& cut) {
+  const auto whole = [](uintptr_t bytes) { return bytes % kLineBytes == 0; };
+  const auto address = reinterpret_cast<uintptr_t>(to.address);
+  const int64_t stride = to.strides[loop];
+  return (cut.count >= kManyBlocks || whole(address)) &&
+         whole(address + cut.first * stride) && whole(cut.middle * stride) &&
+         std::all_of(to.strides.begin(), to.strides.end(),
+                     [&](int64_t s) { return s <= stride || whole(s); });
+}
+
+// The iterations of a halo along `loop`, or 0 if there can be none or it would
+// not pay.
+int64_t HaloFor(const Access& to, const PerLoop& extents, int loop,
+                const Cut& cut) {
+  int64_t dense = to.unit;
+  for (int i = 0; i <= loop; dense *= extents[i++]) {
+    if (to.strides[i] != dense) return 0;
+  }
+  const int64_t halo = CeilDiv(kLineBytes, to.strides[loop]);
+  return cut.count >= kManyBlocks && 2 * halo <= cut.middle && halo <= cut.last
+             ? halo
+             : 0;
+}
+
+// The source with the shortest run, if that is short.
+const Access* LeadingSource(Sizer& shape, const PerLoop& extents,
+                            absl::Span<const Access> operands) {
+  const Access* lead = nullptr;
+  int64_t lead_run = kReadRunBytes;
+  for (const Access& access : operands) {
+    if (access.written ||
+        access.Bytes(extents) <
+            kResidentBytes / static_cast<int64_t>(operands.size()))
+      continue;
+    const Run read = shape.GrowRun(access, 0);
+    if (read.cut_loop < 0 || read.bytes >= lead_run) continue;
+    lead = &access;
+    lead_run = read.bytes;
+  }
+  return lead;
 }
 
 }  // namespace
 
-int64_t TrafficPerPoint(const Access& access) {
+int64_t Access::BytesPerPoint() const {
   int64_t nearest = 0;
-  for (const int64_t stride : access.strides) {
-    if (stride != 0 && (nearest == 0 || std::abs(stride) < nearest)) {
+  for (const int64_t stride : strides) {
+    if (stride != 0 && (nearest == 0 || std::abs(stride) < nearest))
       nearest = std::abs(stride);
+  }
+  return std::max(unit, std::min(nearest, kLineBytes));
+}
+
+int64_t Access::Bytes(const PerLoop& extents) const {
+  int64_t bytes = BytesPerPoint();
+  for (size_t i = 0; i < extents.size(); ++i) {
+    if (strides[i] != 0) bytes *= extents[i];
+  }
+  return bytes;
+}
+
+Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
+               const BlockGoals& goals, const Worker& worker)
+    : cuts(extents.size()) {
+  int64_t traffic = goals.point_bytes;
+  for (const Access& access : operands)
+    traffic = std::max(traffic, access.BytesPerPoint());
+  const bool align =
+      worker.far || operands[0].Bytes(extents) >= kBytesWorthAligning;
+  const Access& to = *std::find_if(operands.begin(), operands.end(),
+                                   [](const Access& a) { return a.written; });
+
+  // Ever shorter runs are tried until a block fits. If its runs turn out
+  // ragged, that starts again from longer ones.
+  bool ragged = false;
+  for (int64_t run = kWholeRunBytes;; run /= 2) {
+    Sizer shape(extents, operands);
+    for (const Access& access : operands)
+      shape.GrowRun(access, access.written
+                                ? run
+                                : std::min(run, ReadRunGoal(access, goals)));
+    if (shape.Points() * goals.point_bytes > goals.largest &&
+        run > (ragged ? 4 : 2) * kLineBytes)
+      continue;
+    if (run > 0)
+      shape.GrowTo((worker.far ? kFarBlockBytes : kNearBlockBytes) / traffic);
+    int64_t longest = goals.point_bytes;
+    for (size_t i = 0; i < cuts.size(); ++i) {
+      cuts[i] = shape.CutOf(i, align && run > 0);
+      longest *= std::max({cuts[i].first, cuts[i].middle, cuts[i].last});
     }
+    if (longest > kMaxBlockBytes) continue;
+
+    const auto [written, loop] = shape.GrowRun(to, 0);
+    if (worker.stream && !ragged && loop >= 0 && written < kRaggedRunBytes &&
+        !CutsWholeLines(to, loop, cuts[loop])) {
+      if (goals.halos && 2 * longest <= kMaxBlockBytes)
+        halo = HaloFor(to, extents, loop, cuts[loop]);
+      if (halo == 0) {
+        ragged = true;
+        run = 2 * kRaggedRunBytes;
+        continue;
+      }
+      halo_loop = loop;
+    }
+
+    for (size_t i = 0; i < cuts.size(); ++i) {
+      if (cuts[i].count > 1) order.push_back(static_cast<int>(i));
+    }
+    if (const Access* const lead = LeadingSource(shape, extents, operands)) {
+      std::sort(order.begin(), order.end(), [&](int a, int b) {
+        return Nearness(lead->strides[a]) < Nearness(lead->strides[b]);
+      });
+    }
+    block_bytes = shape.Points() * goals.point_bytes;
+    lookahead = std::clamp<int64_t>(
+        kMaxLookaheadBytes / (shape.Points() * traffic), 2, kLookaheadBlocks);
+    return;
   }
-  return std::max(access.unit, std::min(nearest, kLineBytes));
 }
 
-int64_t Region::NumBlocks() const {
+int64_t Tiling::NumBlocks() const {
   int64_t blocks = 1;
-  for (const int64_t n : count) blocks *= n;
+  for (const Cut& cut : cuts) blocks *= cut.count;
   return blocks;
-}
-
-void ForEachRegion(const PerLoop& extents, absl::Span<const Access> operands,
-                   int64_t point_bytes,
-                   absl::FunctionRef<void(const Region&)> visit) {
-  for (const Access& access : operands) {
-    point_bytes = std::max(point_bytes, TrafficPerPoint(access));
-  }
-  const int64_t max_points = kMaxBlockBytes / point_bytes;
-  Cutter cutter(extents, operands);
-  int64_t write_run = kWriteRunBytes;
-  int64_t read_run = kReadRunBytes;
-  for (;;) {
-    cutter.CutForRuns(write_run, read_run);
-    if (cutter.Points() <= max_points) break;
-    (read_run > write_run ? read_run : write_run) /= 2;
-  }
-  // Rounding takes a block to less than eight times what was asked for.
-  cutter.GrowTo(kMinBlockBytes / point_bytes);
-
-  Region region = {extents, extents, extents};
-  VisitFrom(0, cutter.cuts(), region, visit);
-}
-
-BlockCursor::BlockCursor(const Region& region, int64_t first)
-    : region_(region), point_(region.origin), end_(region.origin) {
-  for (size_t i = 0; i < point_.size(); ++i) {
-    end_[i] += region.count[i] * region.block[i];
-    if (first == 0) continue;
-    point_[i] += first % region.count[i] * region.block[i];
-    first /= region.count[i];
-  }
 }
 
 }  // namespace restride::cpu

@@ -1,5 +1,5 @@
-// Cuts a space of loops into blocks in which every operand is touched in long
-// runs of memory, and walks the blocks.
+// Cuts a space of loops into blocks that are staged in L1, and puts the blocks
+// in an order in which every operand is touched in long runs of memory.
 
 #ifndef RESTRIDE_CPU_TILING_H_
 #define RESTRIDE_CPU_TILING_H_
@@ -8,67 +8,86 @@
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
+#include "restride/cpu/loops.h"
+#include "restride/cpu/scheduler.h"
 
 namespace restride::cpu {
 
 // One value for each loop, innermost first.
 using PerLoop = absl::InlinedVector<int64_t, 8>;
 
+// An operand this small stays in L2, whatever the order of the blocks.
+inline constexpr int64_t kResidentBytes = 128 << 10;
+
 // How an operand is touched: `unit` adjacent bytes at each point of the space.
 struct Access {
+  // The bytes of traffic that a point costs, unused parts of lines included.
+  int64_t BytesPerPoint() const;
+  // The same for all points, a broadcast's repeats aside.
+  int64_t Bytes(const PerLoop& extents) const;
+
+  const std::byte* address;  // Of the first point.
   absl::Span<const int64_t> strides;
   int64_t unit;
   bool written;
 };
 
-// The bytes of memory traffic that each point costs, unused parts of its lines
-// included.
-int64_t TrafficPerPoint(const Access& access);
+// A loop as `count` blocks. The first and the last have lengths of their own,
+// so that those between them can start and end on the boundaries of lines.
+struct Cut {
+  int64_t Start(int64_t i) const {
+    return i == 0 ? 0 : first + (i - 1) * middle;
+  }
+  int64_t Length(int64_t i) const {
+    return i == 0 ? first : i == count - 1 ? last : middle;
+  }
 
-// A grid of blocks that are all of one shape.
-struct Region {
-  int64_t NumBlocks() const;
-
-  PerLoop origin;
-  PerLoop block;
-  PerLoop count;
+  int64_t count;
+  int64_t first;
+  int64_t middle;
+  int64_t last;
 };
 
-// Calls `visit` with regions that cover the space once: the full blocks, and
-// those at its far edges. Staged at `point_bytes` a point, which is at most
-// kMaxBlockBytes, no block exceeds kMaxBlockBytes.
-void ForEachRegion(const PerLoop& extents, absl::Span<const Access> operands,
-                   int64_t point_bytes,
-                   absl::FunctionRef<void(const Region&)> visit);
+struct BlockGoals {
+  // Of a stage. No block exceeds kMaxBlockBytes, and no point may.
+  int64_t point_bytes;
+  // Whether the program takes a halo. The first operand is then the only one
+  // written.
+  bool halos;
+  // The run to read of each source. It may be short, since the next blocks
+  // continue it.
+  int64_t read_run = 128;
+  // Runs are shortened to stay within this. That leaves room in L1 for the
+  // sources.
+  int64_t largest = 20 << 10;
+};
 
-// An odometer over the blocks of a region, which must outlive it.
-class BlockCursor {
- public:
-  BlockCursor(const Region& region, int64_t first);
+// Where a destination's runs cannot be cut on the boundaries of lines, a block
+// also computes a halo: the start of the next one. It then writes its last line
+// whole, and the next block leaves that line alone.
+struct Overlap {
+  int64_t halo_bytes = 0;  // At the end of each run.
+  bool follows = false;    // The block before had a halo.
+};
 
-  // The offset of the block's first point in an operand.
-  int64_t Offset(const int64_t* strides) const {
-    int64_t offset = 0;
-    for (size_t i = 0; i < point_.size(); ++i) offset += point_[i] * strides[i];
-    return offset;
-  }
+struct Tiling {
+  // Blocks are cut for memory if the data is far, and otherwise to be few
+  // and alike.
+  Tiling(const PerLoop& extents, absl::Span<const Access> operands,
+         const BlockGoals& goals, const Worker& worker);
 
-  // Returns false, and is at the first block again, after the last.
-  bool Next() {
-    for (size_t i = 0; i < point_.size(); ++i) {
-      point_[i] += region_.block[i];
-      if (point_[i] < end_[i]) return true;
-      point_[i] = region_.origin[i];
-    }
-    return false;
-  }
+  int64_t NumBlocks() const;
 
- private:
-  const Region& region_;
-  PerLoop point_;
-  PerLoop end_;
+  absl::InlinedVector<Cut, 8> cuts;
+  // The loops that have several blocks, in the order of the walk: innermost
+  // first.
+  absl::InlinedVector<int, 8> order;
+  // The loop along which blocks have a halo, or -1, and its iterations.
+  int halo_loop = -1;
+  int64_t halo = 0;
+  int64_t block_bytes = 0;  // That most blocks write.
+  size_t lookahead = 0;     // In blocks.
 };
 
 }  // namespace restride::cpu

@@ -37,32 +37,41 @@ HWY_INLINE void TransposeWithinBlocks(D d, hn::Vec<D> (&rows)[kRows]) {
   }
 }
 
-// Transposes the square whose elements are the vectors' 16-byte blocks.
-template <typename D, size_t kRows>
-HWY_INLINE void TransposeBlocks(D d, hn::Vec<D> (&rows)[kRows]) {
-  if constexpr (kRows == 2) {
-    const auto lower = hn::ConcatLowerLower(d, rows[1], rows[0]);
-    rows[1] = hn::ConcatUpperUpper(d, rows[1], rows[0]);
-    rows[0] = lower;
-  } else if constexpr (kRows == 4) {
-    const auto even01 = hn::InterleaveEvenBlocks(d, rows[0], rows[1]);
-    const auto odd01 = hn::InterleaveOddBlocks(d, rows[0], rows[1]);
-    const auto even23 = hn::InterleaveEvenBlocks(d, rows[2], rows[3]);
-    const auto odd23 = hn::InterleaveOddBlocks(d, rows[2], rows[3]);
-    rows[0] = hn::ConcatLowerLower(d, even23, even01);
-    rows[1] = hn::ConcatLowerLower(d, odd23, odd01);
-    rows[2] = hn::ConcatUpperUpper(d, even23, even01);
-    rows[3] = hn::ConcatUpperUpper(d, odd23, odd01);
+// Transposes the square whose elements are the 16-byte blocks of vector `i` of
+// each group, and hands over its rows.
+template <typename D, size_t kRows, size_t kPitch, typename Take>
+HWY_INLINE void TransposeBlocks(D d, const hn::Vec<D> (&groups)[kRows][kPitch],
+                                size_t i, const Take& take) {
+  if constexpr (kRows == 1) {
+    take(0, groups[0][i]);
+  } else if constexpr (kRows == 2) {
+    take(0, hn::ConcatLowerLower(d, groups[1][i], groups[0][i]));
+    take(1, hn::ConcatUpperUpper(d, groups[1][i], groups[0][i]));
+  } else {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    // Highway has no single op that takes every other block of two vectors.
+    const auto low01 = hn::ConcatLowerLower(d, groups[1][i], groups[0][i]).raw;
+    const auto high01 = hn::ConcatUpperUpper(d, groups[1][i], groups[0][i]).raw;
+    const auto low23 = hn::ConcatLowerLower(d, groups[3][i], groups[2][i]).raw;
+    const auto high23 = hn::ConcatUpperUpper(d, groups[3][i], groups[2][i]).raw;
+    take(0, hn::Vec<D>{_mm512_shuffle_i32x4(low01, low23, _MM_PERM_CACA)});
+    take(1, hn::Vec<D>{_mm512_shuffle_i32x4(low01, low23, _MM_PERM_DBDB)});
+    take(2, hn::Vec<D>{_mm512_shuffle_i32x4(high01, high23, _MM_PERM_CACA)});
+    take(3, hn::Vec<D>{_mm512_shuffle_i32x4(high01, high23, _MM_PERM_DBDB)});
+#else
+    static_assert(kRows <= 2, "only AVX-512 is known to have four blocks");
+#endif
   }
 }
 
 // One tile of kBytes a side.
-template <typename T, size_t kBytes>
+template <size_t kWidth, size_t kBytes>
 HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
                               const Offsets* source_rows,
                               const Offsets* destination_rows) {
   constexpr size_t kBlocks = kBytes / 16;
-  constexpr size_t kBlockRows = 16 / sizeof(T);
+  constexpr size_t kBlockRows = 16 / kWidth;
+  using T = hwy::UnsignedFromSize<std::min<size_t>(kWidth, 8)>;
   const hn::FixedTag<T, kBytes / sizeof(T)> d;
   const hn::Repartition<uint8_t, decltype(d)> d8;
   using V = hn::Vec<decltype(d)>;
@@ -78,20 +87,15 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
       rows[i] = hn::BitCast(
           d, hn::LoadU(d8, from + source_rows[g * kBlockRows + i].from));
     }
-    TransposeWithinBlocks(d, rows);
+    if constexpr (kBlockRows > 1) TransposeWithinBlocks(d, rows);
     HWY_UNROLL(16)
     for (size_t i = 0; i < kBlockRows; ++i) groups[g][i] = rows[i];
   };
   const auto store = [&](size_t i) HWY_ATTR {
-    V rows[kBlocks];
-    HWY_UNROLL(4)
-    for (size_t g = 0; g < kBlocks; ++g) rows[g] = groups[g][i];
-    TransposeBlocks(d, rows);
-    HWY_UNROLL(4)
-    for (size_t b = 0; b < kBlocks; ++b) {
-      hn::StoreU(hn::BitCast(d8, rows[b]), d8,
+    TransposeBlocks(d, groups, i, [&](size_t b, V row) HWY_ATTR {
+      hn::StoreU(hn::BitCast(d8, row), d8,
                  to + destination_rows[b * kBlockRows + i].to);
-    }
+    });
   };
   if constexpr (kFits) {
     HWY_UNROLL(4)
@@ -105,19 +109,19 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
 }
 
 // The last tile of a side steps back to overlap the one before it.
-template <typename T, size_t kBytes>
+template <size_t kWidth, size_t kBytes>
 HWY_FLATTEN void TransposeMatrix(std::byte* to, const std::byte* from,
                                  absl::Span<const Offsets> source_rows,
                                  absl::Span<const Offsets> destination_rows) {
-  constexpr size_t kSide = kBytes / sizeof(T);
+  constexpr size_t kSide = kBytes / kWidth;
   for (size_t i = 0; i < source_rows.size(); i += kSide) {
     const size_t x = std::min(i, source_rows.size() - kSide);
     for (size_t j = 0; j < destination_rows.size(); j += kSide) {
       const size_t y = std::min(j, destination_rows.size() - kSide);
-      TransposeTile<T, kBytes>(
-          reinterpret_cast<uint8_t*>(to) + x * sizeof(T),
-          reinterpret_cast<const uint8_t*>(from) + y * sizeof(T),
-          &source_rows[x], &destination_rows[y]);
+      TransposeTile<kWidth, kBytes>(
+          reinterpret_cast<uint8_t*>(to) + x * kWidth,
+          reinterpret_cast<const uint8_t*>(from) + y * kWidth, &source_rows[x],
+          &destination_rows[y]);
     }
   }
 }
@@ -129,10 +133,11 @@ Transpose::Kernel WidestKernel(int64_t width, int64_t* side) {
     if (*side < int64_t{kBytes}) return WidestKernel<kBytes / 2>(width, side);
   }
   *side = kBytes;
-  if (width == 1) return &TransposeMatrix<uint8_t, kBytes>;
-  if (width == 2) return &TransposeMatrix<uint16_t, kBytes>;
-  if (width == 4) return &TransposeMatrix<uint32_t, kBytes>;
-  return &TransposeMatrix<uint64_t, kBytes>;
+  if (width == 1) return &TransposeMatrix<1, kBytes>;
+  if (width == 2) return &TransposeMatrix<2, kBytes>;
+  if (width == 4) return &TransposeMatrix<4, kBytes>;
+  if (width == 8) return &TransposeMatrix<8, kBytes>;
+  return &TransposeMatrix<16, kBytes>;
 }
 
 Transpose::Kernel FindKernel(int64_t width, int64_t* side) {
@@ -172,7 +177,7 @@ struct Side {
 }  // namespace
 
 std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
-  if (width > 8 || (width & (width - 1)) != 0) return std::nullopt;
+  if (width > 16 || (width & (width - 1)) != 0) return std::nullopt;
   Transpose plan;
   plan.batch_.assign(loops.begin(), loops.end());
   // A loop may continue either side: the shorter one has first choice.
@@ -187,7 +192,7 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
     }
   }
   int64_t side = std::min(in_destination.bytes, in_source.bytes);
-  if (side < 16) return std::nullopt;
+  if (side < std::max<int64_t>(16, 2 * width)) return std::nullopt;
   plan.kernel_ = HWY_DYNAMIC_DISPATCH(FindKernel)(width, &side);
 
   // Vectors load upwards, so a reversed source lists its rows in reverse.
@@ -201,11 +206,11 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
   plan.destination_rows_ = ListOffsets(in_source.loops);
 
   // A vector takes a load, a store, and a shuffle for each halving of the tile.
-  const int64_t lanes = side / width;
+  const int64_t lanes = plan.lanes_ = side / width;
   const double vectors =
       static_cast<double>(CeilDiv(in_destination.bytes, side) *
                           CeilDiv(in_source.bytes, side) * lanes);
-  plan.cost_ = vectors * (1 + 0.4 * hwy::CeilLog2(lanes)) /
+  plan.cost_ = vectors * (2 + 0.7 * hwy::CeilLog2(lanes)) /
                static_cast<double>(plan.source_rows_.size() *
                                    plan.destination_rows_.size());
   return plan;

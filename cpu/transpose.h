@@ -23,6 +23,9 @@ class Transpose {
   // An estimate, in cycles for each element.
   double cost() const { return cost_; }
 
+  // The elements along a side of its tile.
+  int64_t lanes() const { return lanes_; }
+
   void Run(std::byte* to, const std::byte* from) const;
 
   using Kernel = void (*)(std::byte* to, const std::byte* from,
@@ -32,6 +35,7 @@ class Transpose {
  private:
   Kernel kernel_ = nullptr;
   double cost_ = 0;
+  int64_t lanes_ = 0;
   Offsets first_;  // The lowest address of the source's rows, and its place.
   // Source row i is element i of every destination row, and the reverse.
   std::vector<Offsets> source_rows_;

@@ -1,0 +1,70 @@
+#include "restride/cpu/block_io.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "restride/cpu/footprint.h"
+#include "restride/cpu/loops.h"
+#include "restride/cpu/mover.h"
+#include "restride/cpu/scheduler.h"
+#include "restride/cpu/shuffle.h"
+#include "restride/cpu/stream.h"
+#include "restride/kernels/plan/nest.h"
+
+namespace restride::cpu {
+namespace {
+
+// A shorter run may not hold even one whole line.
+constexpr int64_t kMinStreamedRun = 2 * kLineBytes;
+
+}  // namespace
+
+BlockLines LinesToFetch(LoopSpan loops, int64_t width, int64_t step,
+                        const Worker& worker) {
+  if (!worker.far) return {};
+  const Footprint footprint(loops, width);
+  const bool continued =
+      step != 0 && std::abs(step) - footprint.stretch() < kLineBytes;
+  return {footprint.Lines(continued)};
+}
+
+BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
+                         const BlockShape& shape, const Worker& worker) {
+  plan::Nest<1> direct = CanonicalNest(loops);
+  plan::Nest<1> staged = CanonicalNest(FromStage(LoopsOf(direct), width));
+  const int64_t run = plan::FoldRun(staged, width);
+  const bool overlaps = shape.overlap.follows || shape.overlap.halo_bytes > 0;
+  if (!worker.stream || (run < kMinStreamedRun && !overlaps &&
+                         (step != run || run < kLineBytes))) {
+    mover_.emplace(loops, width, Gaps::kForeign, shape.uses,
+                   absl::MakeSpan(worker.scratch.spare));
+    for (int i = 0; i < direct.rank; ++i)
+      direct.axes[i].from[0] = direct.axes[i].to;
+    lines_ = LinesToFetch(LoopsOf(direct), width, step, worker);
+    return;
+  }
+
+  stream_ = FindStream();
+  runs_ = {run - shape.overlap.halo_bytes, run, !shape.overlap.follows,
+           ListOffsets(LoopsOf(staged))};
+  // A single run that the next block continues leaves no partial line.
+  if (runs_.offsets.size() > 1 || step != run) {
+    lines_.if_misaligned = run % kLineBytes == 0;
+    for (const Offsets at : runs_.offsets) {
+      lines_.if_misaligned &= at.to % kLineBytes == 0;
+      if (runs_.leads) lines_.offsets.push_back(at.to);
+      if (runs_.own == run) lines_.offsets.push_back(at.to + run - 1);
+    }
+  }
+
+  const Loops to_stage = ToStage(LoopsOf(direct), width);
+  if (plan::FoldRun(direct, width) < run) {
+    mover_.emplace(to_stage, width, Gaps::kOurs, shape.uses,
+                   absl::MakeSpan(worker.scratch.spare));
+  } else {
+    runs_.offsets = ListOffsets(LoopsOf(direct));
+  }
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,127 @@
+#include "restride/cpu/list_mover.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "absl/types/span.h"
+#include "restride/cpu/footprint.h"
+#include "restride/cpu/loops.h"
+#include "restride/cpu/runs.h"
+#include "restride/cpu/scheduler.h"
+#include "restride/cpu/stream.h"
+
+namespace restride::cpu {
+namespace {
+
+// A list is worked off in parts of this size, between which memory is kept
+// busy.
+constexpr int64_t kPartBytes = 1024;
+
+// The lines that a core can have on their way from memory, with some to spare.
+constexpr int64_t kLinesAhead = 96;
+
+// A row of the table up to this size stays in L2 while the next is fetched.
+constexpr int64_t kMaxFetchedRow = 256 << 10;
+
+// A smaller table is in L2, or near enough that the core hides the wait.
+constexpr int64_t kNearTable = 4 << 20;
+
+bool Adjacent(absl::Span<const Offsets> list, int64_t run,
+              int64_t Offsets::* side) {
+  for (size_t i = 1; i < list.size(); ++i) {
+    if (list[i].*side != list[i - 1].*side + run) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ListMover::ListMover(const plan::Nest<1>& slice, int64_t run, Table table,
+                     BinaryFn add, int64_t width, const Worker& worker)
+    : slice_(slice),
+      run_(run),
+      table_(table),
+      add_(add),
+      width_(width),
+      worker_(worker),
+      copy_(FindCopyList(run, /*packs=*/false)),
+      pack_(FindCopyList(run, /*packs=*/true)) {}
+
+void ListMover::Run(Range runs, absl::Span<const Offsets> list) {
+  const auto count = static_cast<int64_t>(list.size());
+  const bool adjacent =
+      Adjacent(list, run_, table_.written ? &Offsets::from : &Offsets::to);
+  const bool packs = adjacent && !table_.written;
+
+  // A row of the table that the list uses densely is fetched whole, a row
+  // ahead. Otherwise the kernel fetches what it is about to need.
+  const int64_t row_bytes = table_.extent * std::abs(table_.stride);
+  const bool by_row =
+      row_bytes <= std::min(kMaxFetchedRow, count * std::max(run_, kLineBytes));
+  if (by_row && worker_.far && runs.size() > 1 && table_lines_.empty())
+    table_lines_ = Footprint({{table_.extent, 0, {table_.stride}}}, run_)
+                       .Lines(/*continued=*/false);
+  const bool fetch_table = !by_row && (worker_.far || row_bytes > kNearTable);
+  const bool fetch_listed =
+      worker_.far && (!adjacent || run_ >= kLineBytes / 2);
+  const ListedRuns all = {
+      list.data(),
+      count,
+      count,
+      fetch_table || fetch_listed
+          ? std::max<int64_t>(
+                4, kLinesAhead / CeilDiv(run_ + kLineBytes / 2, kLineBytes))
+          : 0,
+      table_.written ? fetch_table : fetch_listed,
+      table_.written ? fetch_listed : fetch_table};
+
+  LoopCursor cursor(LoopsOf(slice_), runs.begin);
+  for (int64_t i = runs.begin; i < runs.end; ++i) {
+    std::byte* const to = slice_.to + cursor.at().to;
+    const std::byte* const from = slice_.from[0] + cursor.at().from;
+    cursor.Next();
+    Fetch next_row = {table_.written ? slice_.to + cursor.at().to
+                                     : slice_.from[0] + cursor.at().from,
+                      table_lines_.data(),
+                      table_lines_.data() + table_lines_.size()};
+    Fetches fetches = {&next_row, &next_row + 1};
+    if (packs && worker_.stream && count * run_ >= 2 * kLineBytes &&
+        2 * (run_ + kPartBytes) <= kMaxBlockBytes) {
+      StreamPacked(to + list[0].to, from, all, fetches);
+      continue;
+    }
+    fetches.Make(INT64_MAX);
+    if (packs) {
+      pack_(to + list[0].to, from, run_, all);
+    } else if (add_ == nullptr) {
+      copy_(to, from, run_, all);
+    } else {
+      for (const Offsets at : list)
+        add_(to + at.to, from + at.from, to + at.to, run_ / width_);
+    }
+  }
+}
+
+void ListMover::StreamPacked(std::byte* to, const std::byte* from,
+                             ListedRuns list, Fetches& fetches) {
+  std::byte* const stage = worker_.scratch.result.bytes;
+  const int64_t per_part = CeilDiv(kPartBytes, run_);
+  const int64_t fetches_per_part =
+      CeilDiv(static_cast<int64_t>(table_lines_.size()),
+              std::max<int64_t>(1, list.listed / per_part));
+  while (list.listed > 0) {
+    // The last part takes the remainder too, so as to have a whole line.
+    list.count = list.listed < 2 * per_part ? list.listed : per_part;
+    pack_(stage, from, run_, list);
+    fetches.Make(fetches_per_part);
+    packed_.own = packed_.length = list.count * run_;
+    stream_(to, stage, packed_, seam_, fetches);
+    to += packed_.length;
+    list.offsets += list.count;
+    list.listed -= list.count;
+  }
+}
+
+}  // namespace restride::cpu

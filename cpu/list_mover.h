@@ -1,0 +1,58 @@
+// The small slices of a gather or scatter: one run of each listed slice, then
+// the next run of each.
+
+#ifndef RESTRIDE_CPU_LIST_MOVER_H_
+#define RESTRIDE_CPU_LIST_MOVER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "restride/cpu/arithmetic.h"
+#include "restride/cpu/loops.h"
+#include "restride/cpu/runs.h"
+#include "restride/cpu/scheduler.h"
+#include "restride/cpu/stream.h"
+#include "restride/kernels/plan/nest.h"
+
+namespace restride::cpu {
+
+class ListMover {
+ public:
+  // The indexed axis.
+  struct Table {
+    int64_t extent;
+    int64_t stride;
+    bool written;
+  };
+
+  // `slice` copies runs of `run` bytes, and must outlive this. With `add`, it
+  // adds their elements of `width` bytes to the destination's.
+  ListMover(const plan::Nest<1>& slice, int64_t run, Table table, BinaryFn add,
+            int64_t width, const Worker& worker);
+
+  // Moves those `runs` of the slice at each offset of the list, in order.
+  void Run(Range runs, absl::Span<const Offsets> list);
+
+ private:
+  void StreamPacked(std::byte* to, const std::byte* from, ListedRuns list,
+                    Fetches& fetches);
+
+  const plan::Nest<1>& slice_;
+  const int64_t run_;
+  const Table table_;
+  const BinaryFn add_;
+  const int64_t width_;
+  const Worker& worker_;
+  const ListFn copy_;
+  const ListFn pack_;
+  const StreamFn stream_ = FindStream();
+  StreamedRuns packed_ = {0, 0, /*leads=*/true, {Offsets()}};
+  Seam seam_;
+  std::vector<int64_t> table_lines_;
+};
+
+}  // namespace restride::cpu
+
+#endif  // RESTRIDE_CPU_LIST_MOVER_H_
