@@ -79,8 +79,8 @@ TEST(MoverTest, TransposesSidesThatSpanAxesOrRunBackwards) {
 }
 
 TEST(MoverTest, ClosesGapsAndTransposesInTwoSteps) {
-  ExpectMoved(Kernel::kTwoSteps, 1, {{70, 1, {1000}}, {90, 70, {2}}});
-  ExpectMoved(Kernel::kTwoSteps, 1, {{70, 2, {1000}}, {90, 140, {1}}});
+  ExpectMoved(Kernel::kTwoSteps, 1, {{64, 1, {1000}}, {96, 64, {2}}});
+  ExpectMoved(Kernel::kTwoSteps, 1, {{64, 2, {1000}}, {96, 128, {1}}});
 }
 
 TEST(MoverTest, SplatsABroadcastElement) {

@@ -100,6 +100,13 @@ class Compiler {
  private:
   static constexpr int64_t kGap = INT64_MAX;
 
+  // A wide store costs more if it straddles two lines, and much more if it is
+  // masked.
+  double StoreCycles(int64_t to, bool whole) const {
+    if (vector_ < kLineBytes) return whole ? 1 : 3;
+    return !whole ? 7 : aligned_ && to % vector_ == 0 ? 1.5 : 3;
+  }
+
   // Puts each byte in the first window of the source that can stretch to it.
   bool CompileVector(int64_t to, const int64_t* source_of) {
     struct Window {
@@ -137,8 +144,7 @@ class Compiler {
         pass.to = to;
         pass.whole = whole;
         std::memset(pass.window, ShufflePass::kKeep, sizeof(pass.window));
-        // Stores that straddle two lines cost more, and masked ones much more.
-        cycles_ += !whole ? 7 : aligned_ && to % vector_ == 0 ? 1.5 : 3;
+        cycles_ += StoreCycles(to, whole);
       }
       ShufflePass& pass = passes_.back();
       pass.from[pass.windows++] = std::min(windows[w].low, from_end_ - vector_);
