@@ -8,8 +8,8 @@
 //   template <typename T>
 //   __global__ void __launch_bounds__(256) Move(RESTRIDE_ARGS(MoveArgs) args) {
 //     const size_t at = (size_t{blockIdx.x} * 256 + threadIdx.x) * sizeof(T);
-//     if (at < args.bytes) StoreGlobal(args.to + at, LoadGlobal<T>(args.from +
-//     at));
+//     if (at >= args.bytes) return;
+//     StoreGlobal(args.to + at, LoadGlobal<T>(args.from + at));
 //   }
 //
 //   }  // namespace
@@ -33,9 +33,9 @@
 //                           Index it and point into it only through this.
 //   RESTRIDE_UNROLL         Before a loop: unroll it fully.
 //   RESTRIDE_NO_UNROLL      Before a loop: leave it rolled.
-//   kMaxArgumentBytes       The largest parameter that the compiler may be
-//   given. SharedMemory()          The block's Launch::shared_bytes, aligned
-//   to 16. LoadGlobal<T>(address)  StoreGlobal(address, value)
+//   kMaxArgumentBytes       The largest parameter that a kernel may have.
+//   SharedMemory()          The block's Launch::shared_bytes, aligned to 16.
+//   LoadGlobal<T>(address)  StoreGlobal(address, value)
 //   LoadShared<T>(address)  StoreShared(address, value)
 //                           One access of sizeof(T) = 1, 2, 4, 8 or 16 bytes,
 //                           at a multiple of that size. Touch memory in no

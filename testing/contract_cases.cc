@@ -130,29 +130,30 @@ TEST_P(DifferentialTest, MovesWithinOneTensor) {
   EXPECT_EQ(Show(on, x), "[2, 4] 1 1 3 5 5 5 7 1");
 }
 
+// A target that is too slow for the huge cases takes fewer.
 TEST_P(DifferentialTest, HundredThousandOperands) {
-  constexpr int64_t kCount = 100000;
+  const int64_t count = GetParam().huge ? 100000 : 5000;
   Case c(/*seed=*/1, /*bytes=*/0);
-  c.Add(DType::kU8, *Layout::RowMajor({2, kCount}));
-  c.Add(DType::kU8, *Layout::RowMajor({kCount, 2}));
-  c.Add(DType::kU8, *Layout::RowMajor({2, kCount}));
-  c.run = [](const Backend& on, Views v) {
+  c.Add(DType::kU8, *Layout::RowMajor({2, count}));
+  c.Add(DType::kU8, *Layout::RowMajor({count, 2}));
+  c.Add(DType::kU8, *Layout::RowMajor({2, count}));
+  c.run = [count](const Backend& on, Views v) {
     std::vector<ConstView> inputs;
     std::vector<View> outputs;
-    for (int64_t i = 0; i < kCount; ++i) {
+    for (int64_t i = 0; i < count; ++i) {
       inputs.push_back(v[0].Select(1, i));
-      outputs.push_back(v[2].Select(1, kCount - 1 - i));
+      outputs.push_back(v[2].Select(1, count - 1 - i));
     }
     absl::Status status = Stack(on, inputs, 0, v[1]);
     status.Update(Unstack(on, v[1], 0, outputs));
     return status;
   };
-  c.oracle = [](Views v) {
-    for (int64_t i = 0; i < 2 * kCount; ++i) {
-      const int64_t row = i / kCount;
-      const int64_t column = i % kCount;
+  c.oracle = [count](Views v) {
+    for (int64_t i = 0; i < 2 * count; ++i) {
+      const int64_t row = i / count;
+      const int64_t column = i % count;
       v[1].data()[column * 2 + row] = v[0].data()[i];
-      v[2].data()[row * kCount + kCount - 1 - column] = v[0].data()[i];
+      v[2].data()[row * count + count - 1 - column] = v[0].data()[i];
     }
   };
   Check(c);

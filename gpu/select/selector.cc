@@ -123,9 +123,11 @@ void Selector::AddTileCopy(const RowNest& rows, const char* reason) {
   auto found = plans.find(key);
   if (found == plans.end()) {
     if (plans.size() == kMostSharedPlans) plans.clear();
+    const auto purpose = may_scatter_ ? PlanCache::Purpose::kCopy
+                                      : PlanCache::Purpose::kGatheringCopy;
     const TileProblem problem = CopyProblem(rows, /*gathers=*/true);
-    const auto jobs = cache_.Get(PlanCache::Purpose::kCopy, {&problem, 1}, [&] {
-      return TileJobs{PlanTileCopy(rows, limits_, tuning_)};
+    const auto jobs = cache_.Get(purpose, {&problem, 1}, [&] {
+      return TileJobs{PlanTileCopy(rows, may_scatter_, limits_, tuning_)};
     });
     found = plans.emplace(std::move(key), jobs->front().plan).first;
     if (notes_left_ > 0) {
@@ -158,6 +160,9 @@ void Selector::AddFill(plan::Nest<1>& nest, int64_t width,
 void Selector::AddJoin(const plan::JoinPlan& join) {
   const size_t pieces = join.pieces.size();
   if (IsSmall(join, tuning_)) return AddPieces(join, 0, pieces, kSmallCall);
+  for (size_t p = 1; p < pieces && may_scatter_; ++p) {
+    may_scatter_ = join.Alike(0, p);
+  }
   if (!PiecesAreNarrow(join, tuning_))
     return AddPieces(join, 0, pieces, nullptr);
   // A first guess at what fits in a launch leaves a quarter of it for walks.

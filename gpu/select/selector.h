@@ -76,6 +76,8 @@ class Selector {
   std::string* notes_;
   int notes_left_;
   absl::Status status_;
+  // Unlike pieces might choose differently, and so take two launches.
+  bool may_scatter_ = true;
 
   absl::InlinedVector<Batch, 1> batches_;  // One for each kernel in use.
   int64_t batches_made_ = 0;

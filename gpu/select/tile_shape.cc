@@ -81,7 +81,7 @@ class Grower {
     // multiprocessor twice.
     const double spread = problem.Bytes() / (2.0 * limits.multiprocessors);
     usual_bytes_ = static_cast<int64_t>(
-        std::clamp<double>(spread, tuning.tile_bytes / 4, tuning.tile_bytes));
+        std::clamp<double>(spread, tuning.tile_bytes / 4.0, tuning.tile_bytes));
   }
 
   PerAxis Grow() {

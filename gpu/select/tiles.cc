@@ -299,12 +299,14 @@ JobPlan PlacePieces(const TileJob& job, const TileProblem& problem) {
   return plan;
 }
 
-TileJob PlanTileCopy(const RowNest& rows, const Limits& limits,
-                     const Tuning& tuning) {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it always has a plan.
+TileJob PlanTileCopy(const RowNest& rows, bool may_scatter,
+                     const Limits& limits, const Tuning& tuning) {
   TileJob gather =
       *PlanTiles(CopyProblem(rows, /*gathers=*/true), limits, tuning);
-  if (gather.banks.passes <= EnoughPasses(gather.unit, tuning)) return gather;
+  if (!may_scatter ||
+      gather.banks.passes <= EnoughPasses(gather.unit, tuning)) {
+    return gather;
+  }
   std::optional<TileJob> scatter =
       PlanTiles(CopyProblem(rows, /*gathers=*/false), limits, tuning);
   // A misaligned destination then reads each of its chunks twice.

@@ -159,8 +159,10 @@ struct Mapping {
 }  // namespace restride::gpu::RESTRIDE_VENDOR
 
 // A row of a table, for the kernel template `Kernel` and one MapShape.
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot take them.
 #define RESTRIDE_MAP_KERNEL(name, Kernel, sources, from, to) \
   RESTRIDE_KERNEL(name "/" #sources "x" #from ">" #to,       \
                   Kernel<Mapping<sources, from, to>>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif  // RESTRIDE_GPU_WALK_MAP_H_

@@ -54,6 +54,7 @@ RESTRIDE_HOST_DEVICE constexpr void VisitOp(BinaryOp op, const Visitor& visit) {
   }
 }
 
+// NOLINTBEGIN(google-readability-casting): it sees a cast in a substituted kOp.
 template <BinaryOp kOp>
 inline constexpr bool kIsComparison = IsComparison(kOp);
 
@@ -66,6 +67,7 @@ template <BinaryOp kOp, typename T>
 inline constexpr bool kDividesIntegers =
     std::is_integral_v<T> &&
     (kOp == BinaryOp::kDivTrunc || kOp == BinaryOp::kDivFloor);
+// NOLINTEND(google-readability-casting)
 
 template <BinaryOp kOp, typename T>
 using Result = std::conditional_t<kIsComparison<kOp>, Bool, T>;
@@ -162,7 +164,7 @@ RESTRIDE_HOST_DEVICE Float FloatArithmetic(Float a, Float b) {
       const auto y = BitCast<Unsigned<sizeof(Float)>>(b);
       return BitCast<Float>(kLeast ? x | y : x & y);
     }
-    // A NaN on either side wins.
+    // NOLINTNEXTLINE(misc-redundant-expression): a NaN on either side wins.
     return a != a || (kLeast ? a < b : a > b) ? a : b;
   }
 }

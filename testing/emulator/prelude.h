@@ -46,7 +46,7 @@ inline bool SyncThreadsOr(bool flag, Site site = Site::Here()) {
 
 template <typename Args>
 const Args& InPlace(const Args& args) {
-  return args;
+  return args;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 inline char* SharedMemory() { return machine.shared; }

@@ -38,7 +38,6 @@ class AddressSpace {
         *shape.NumElements() * static_cast<int64_t>(SizeOf(dtype));
     const uintptr_t address =
         std::exchange(next_, (next_ + bytes + 256) & ~255UL);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing reads it.
     return {reinterpret_cast<void*>(address), bytes, dtype,
             Layout::RowMajor(shape), gpu::EmulatorOptions().device};
   }

@@ -198,6 +198,17 @@ TEST(CallsTest, CoverEveryFamily) {
   EXPECT_EQ(families.size(), static_cast<size_t>(Family::kCount));
 }
 
+int LaunchesOfConcat(const std::vector<ConstView>& pieces, int axis,
+                     const View& whole) {
+  int launches = 0;
+  const GpuBackend on = DryBackend([&](const gpu::Launch&) {
+    ++launches;
+    return absl::OkStatus();
+  });
+  EXPECT_EQ(Concat(on, pieces, axis, whole), absl::OkStatus());
+  return launches;
+}
+
 TEST(CallsTest, FiveHundredDensePiecesTakeOneLaunch) {
   for (const int64_t widths : {1, 7, 60, 500}) {
     AddressSpace memory;
@@ -207,15 +218,19 @@ TEST(CallsTest, FiveHundredDensePiecesTakeOneLaunch) {
       pieces.push_back(memory.Dense(kF16, {4096, 1 + i % widths}));
       total += 1 + i % widths;
     }
-    int launches = 0;
-    const GpuBackend on = DryBackend([&](const gpu::Launch&) {
-      ++launches;
-      return absl::OkStatus();
-    });
-    ASSERT_EQ(Concat(on, pieces, 1, memory.Dense(kF16, {4096, total})),
-              absl::OkStatus());
-    EXPECT_EQ(launches, 1) << widths << " widths";
+    EXPECT_EQ(LaunchesOfConcat(pieces, 1, memory.Dense(kF16, {4096, total})), 1)
+        << widths << " widths";
   }
+}
+
+// By themselves, the wide pieces would scatter and the narrow one gather.
+TEST(CallsTest, UnlikePiecesOfATransposedWholeShareALaunch) {
+  AddressSpace memory;
+  std::vector<ConstView> pieces = memory.Many(2, kF16, {192, 65, 64});
+  pieces.push_back(memory.Dense(kF16, {192, 65, 15}));
+  const View whole =
+      memory.Dense(kF16, {192, 143, 79}).Slice(2, {9, 74}).Permute({0, 2, 1});
+  EXPECT_EQ(LaunchesOfConcat(pieces, 2, whole), 1);
 }
 
 GpuBackend OnHostMemory() {

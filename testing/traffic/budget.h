@@ -1,5 +1,5 @@
 // The traffic budget: measures that stand in for a stopwatch on an H100.
-// docs/testing.md defines each.
+// docs/gpu.md defines each.
 
 #ifndef RESTRIDE_TESTING_TRAFFIC_BUDGET_H_
 #define RESTRIDE_TESTING_TRAFFIC_BUDGET_H_

@@ -27,6 +27,7 @@ std::vector<Workload> Workloads() {
 TEST(WorkloadsTest, AreWithinBudget) {
   MeasureOptions options;
   options.check = false;
+  options.sampled_blocks = 128;
   absl::StatusOr<DeviceCode> code;
   if (const char* path = std::getenv("RESTRIDE_KERNELS_CODE")) {
     code = DeviceCode::Load(path);
