@@ -13,6 +13,7 @@
 #include "restride/cpu/block_io.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
+#include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/stream.h"
@@ -28,6 +29,11 @@ namespace {
 // From this length on, a row repays a call of its own.
 constexpr int64_t kLongRowBytes = 256;
 constexpr int64_t kFewRows = 32;
+
+constexpr int64_t kStackStageBytes = 8 << 10;
+
+// This many places divide evenly enough among threads.
+constexpr int64_t kManyPlaces = 64;
 
 // The address of the destination, and then those of the sources.
 template <int N>
@@ -201,11 +207,67 @@ bool ApplyToRows(const plan::Nest<N>& nest, int axis, const Pointers<N>& at,
   return ok;
 }
 
+// Runs an op of up to kStackStageBytes an operand as one block, with no walk.
+template <int N>
+bool ApplyOnce(const plan::Nest<N>& nest, const Operation& operation) {
+  alignas(kLineBytes) std::byte stages[N + 1][kStackStageBytes];
+  Pointers<N> dense = PointersOf(nest);
+  // The copy between the stage of operand `i` and the operand itself.
+  const auto copy_for = [&](int i, int64_t width) {
+    plan::Nest<1> copy;
+    for (int a = 0; a < nest.rank; width *= nest.axes[a++].extent) {
+      const plan::Axis<N>& axis = nest.axes[a];
+      copy.Push(i == 0 ? Loop{axis.extent, axis.to, {width}}
+                       : Loop{axis.extent, width, {axis.from[i - 1]}});
+    }
+    plan::MergeNeighbours(copy);
+    return copy;
+  };
+  for (int i = 1; i <= N; ++i) {
+    plan::Nest<1> in = copy_for(i, operation.from_width);
+    if (IsDense(LoopsOf(in), operation.from_width)) continue;
+    in.from[0] = dense[i];
+    in.to = dense[i] = stages[i];
+    MoveOnce(in, operation.from_width);
+  }
+  plan::Nest<1> out = copy_for(0, operation.to_width);
+  const bool staged = !IsDense(LoopsOf(out), operation.to_width);
+  if (staged) dense[0] = stages[0];
+  const bool ok = Apply<N>(operation, dense, nest.NumElements());
+  out.to = nest.to;
+  out.from[0] = stages[0];
+  if (staged) MoveOnce(out, operation.to_width);
+  return ok;
+}
+
+// Within the cache, runs of whole lines gain nothing by blocks. Returns false,
+// having done nothing, for shorter runs, or if the share is not one of whole
+// places.
+bool CopyLongRuns(plan::Nest<1> nest, int64_t width, const Batch& batch,
+                  Share share) {
+  const int64_t run = plan::FoldRun(nest, width);
+  if (run < kLineBytes || (!share.whole() && batch.count < kManyPlaces))
+    return false;
+  const RunsFn copy = FindCopyRuns(run);
+  const Range places = share.Of(batch.count);
+  std::byte* at[2];
+  for (int64_t i = places.begin; i < places.end; ++i) {
+    if (batch.locate(i, absl::MakeSpan(at)))
+      copy(at[0], at[1], run, LoopsOf(nest));
+  }
+  return true;
+}
+
 }  // namespace
 
 template <int N>
 bool RunElementwise(const plan::Nest<N>& nest, const Operation& operation,
                     const Batch& batch, const Worker& worker, Share share) {
+  if constexpr (N == 1) {
+    if (operation.copies() && !worker.far &&
+        CopyLongRuns(nest, operation.to_width, batch, share))
+      return true;
+  }
   const Space<N> space(nest, operation);
   WalkState<N> state = {space, operation, worker, batch.count == 1};
   Walk(space.extents, space.accesses,
@@ -232,6 +294,12 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
     return ApplyToRows(nest, nest.rank - 1, first, operation)
                ? absl::OkStatus()
                : ZeroDivisorError();
+  }
+
+  if (nest.NumElements() * std::max(operation.from_width, operation.to_width) <=
+          kStackStageBytes &&
+      !operation.copies()) {
+    return ApplyOnce(nest, operation) ? absl::OkStatus() : ZeroDivisorError();
   }
 
   const auto locate = [&](int64_t, Addresses at) {

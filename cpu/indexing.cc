@@ -180,6 +180,14 @@ class IndexWalk {
       positions_ = share.Of(positions_.size());
     }
 
+    // Whether the positions, in their order, lie run after run.
+    bool dense = true;
+    int64_t next = run;
+    for (const Loop& loop : LoopsOf(plan_.positions)) {
+      dense = dense && loop.to == next;
+      next *= loop.extent;
+    }
+
     const int64_t length = innermost ? kInnermostListLength : kListLength;
     const std::unique_ptr<Offsets[]> list(
         new Offsets[std::min(length, positions_.size())]);
@@ -194,7 +202,8 @@ class IndexWalk {
                                ? List<int32_t>(range, list.get())
                                : List<int64_t>(range, list.get());
       if (end != list.get())
-        mover.Run(runs, absl::MakeConstSpan(list.get(), end));
+        mover.Run(runs, absl::MakeConstSpan(list.get(), end),
+                  dense && end - list.get() == range.size());
     }
   }
 

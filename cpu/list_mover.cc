@@ -28,14 +28,6 @@ constexpr int64_t kMaxFetchedRow = 256 << 10;
 // A smaller table is in L2, or near enough that the core hides the wait.
 constexpr int64_t kNearTable = 4 << 20;
 
-bool Adjacent(absl::Span<const Offsets> list, int64_t run,
-              int64_t Offsets::* side) {
-  for (size_t i = 1; i < list.size(); ++i) {
-    if (list[i].*side != list[i - 1].*side + run) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 ListMover::ListMover(const plan::Nest<1>& slice, int64_t run, Table table,
@@ -49,10 +41,8 @@ ListMover::ListMover(const plan::Nest<1>& slice, int64_t run, Table table,
       copy_(FindCopyList(run, /*packs=*/false)),
       pack_(FindCopyList(run, /*packs=*/true)) {}
 
-void ListMover::Run(Range runs, absl::Span<const Offsets> list) {
+void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
   const auto count = static_cast<int64_t>(list.size());
-  const bool adjacent =
-      Adjacent(list, run_, table_.written ? &Offsets::from : &Offsets::to);
   const bool packs = adjacent && !table_.written;
 
   // A row of the table that the list uses densely is fetched whole, a row

@@ -32,8 +32,10 @@ class ListMover {
   ListMover(const plan::Nest<1>& slice, int64_t run, Table table, BinaryFn add,
             int64_t width, const Worker& worker);
 
-  // Moves those `runs` of the slice at each offset of the list, in order.
-  void Run(Range runs, absl::Span<const Offsets> list);
+  // Moves those `runs` of the slice at each offset of the list, in order. If
+  // they are `adjacent`, each follows the one before on the side that is not
+  // the table.
+  void Run(Range runs, absl::Span<const Offsets> list, bool adjacent);
 
  private:
   void StreamPacked(std::byte* to, const std::byte* from, ListedRuns list,

@@ -37,6 +37,9 @@ constexpr int64_t kMaxInterleavedRow = 512;
 constexpr int64_t kPieceRun = 256;
 constexpr int64_t kLargestBlock = 48 << 10;
 
+// A whole of this size stays in L2 while it is visited piece by piece.
+constexpr int64_t kSmallWhole = 256 << 10;
+
 // With fewer rows, planning a piece costs more than moving it.
 constexpr int64_t kMinRows = 16;
 
@@ -282,6 +285,9 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first) {
   if (rows < kMinRows) return 0;
 
   const int64_t position_bytes = PositionBytes(plan);
+  const bool small =
+      rows * plan.loops[plan.axis].extent * position_bytes <= kSmallWhole;
+  const int64_t narrow = small ? kLineBytes - 1 : kMaxNarrowPiece;
   int64_t row = 0;
   int64_t widest = 0;
   size_t end = first;
@@ -295,7 +301,7 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first) {
                                    [](int64_t s) { return s < 0; });
     row += bytes;
     widest = std::max(widest, bytes);
-    if (bytes > kMaxNarrowPiece ||
+    if (bytes > narrow ||
         row > (widest > kMaxInterleavedPiece ? kMaxPanelRow
                                              : kMaxInterleavedRow) ||
         descends || piece.dtype != plan.dtype)

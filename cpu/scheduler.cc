@@ -45,7 +45,7 @@ Scratch* ScratchOfThisThread() {
 }  // namespace
 
 Range Share::Of(int64_t count) const {
-  if (end - begin == total) return {0, count};
+  if (whole()) return {0, count};
   const auto scale = [&](int64_t at) {
     return static_cast<int64_t>(absl::int128(count) * at / total);
   };

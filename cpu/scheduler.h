@@ -31,6 +31,7 @@ struct Range {
 struct Share {
   // That fraction of `count` things. Adjacent shares get adjacent ranges.
   Range Of(int64_t count) const;
+  bool whole() const { return end - begin == total; }
 
   int64_t begin = 0;
   int64_t end = 1;

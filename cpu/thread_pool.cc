@@ -30,10 +30,13 @@ class Signal {
   void Await(absl::FunctionRef<bool()> ready) {
     const auto deadline = std::chrono::steady_clock::now() + kPollTime;
     do {
-      for (int i = 0; i < 32; ++i) {
+      for (int i = 0; i < 64; ++i) {
         if (ready()) return;
         hwy::Pause();
       }
+      // The awaited thread may be queued on this very core, as when another
+      // library's threads spin on the rest.
+      std::this_thread::yield();
     } while (std::chrono::steady_clock::now() < deadline);
     std::unique_lock lock(mutex_);
     ++sleepers_;
