@@ -18,6 +18,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "hwy/targets.h"
 #include "restride/benchmarks/instance.h"
 #include "restride/benchmarks/measure.h"
 #include "restride/benchmarks/platform.h"
@@ -39,6 +40,8 @@ ABSL_FLAG(bool, check, true,
           "Compare with the reference. --nocheck saves its time.");
 ABSL_FLAG(double, seconds, restride::benchmarks::Method().seconds,
           "How long to time each contender on each workload.");
+ABSL_FLAG(bool, avx512, true,
+          "--noavx512 holds the CPU back end and its floor to AVX2.");
 ABSL_FLAG(bool, cub, false, "On CUDA, add DeviceMemcpy::Batched as a rival.");
 ABSL_FLAG(bool, sweep, false, "On a GPU, add the other tunings as rivals.");
 
@@ -96,6 +99,8 @@ absl::StatusOr<std::vector<Workload>> SelectedWorkloads() {
 
 absl::StatusOr<Session> Session::Start(int argc, char** argv) {
   RESTRIDE_RETURN_IF_ERROR(ParseFlags(argc, argv));
+  // Highway gives the better targets the lower bits.
+  if (!absl::GetFlag(FLAGS_avx512)) hwy::DisableTargets(HWY_AVX2 - 1);
   Session session;
   RESTRIDE_ASSIGN_OR_RETURN(session.workloads_, SelectedWorkloads());
   RESTRIDE_ASSIGN_OR_RETURN(
