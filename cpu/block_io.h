@@ -33,6 +33,9 @@ class BlockWriter {
   // Those of the destination that have to be read in order to be written.
   const BlockLines& lines() const { return lines_; }
 
+  // Whether it streams from where the source lies.
+  bool unstaged() const { return !mover_; }
+
   // A source that lacks the destination's runs is put in order in `stage`.
   void Write(std::byte* to, const std::byte* from, std::byte* stage, Seam& seam,
              Fetches& fetches) const {

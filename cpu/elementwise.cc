@@ -32,6 +32,10 @@ constexpr int64_t kFewRows = 32;
 
 constexpr int64_t kStackStageBytes = 8 << 10;
 
+// A stream of this length that is read at an even pace is best left to the
+// hardware's prefetch, which ours would crowd out.
+constexpr int64_t kLongStreamBytes = 32 << 10;
+
 // This many places divide evenly enough among threads.
 constexpr int64_t kManyPlaces = 64;
 
@@ -86,6 +90,15 @@ struct Space {
     return loops;
   }
 
+  // The bytes of the first source that lie in the destination's order with no
+  // gap.
+  int64_t FirstSourceStream() const {
+    int64_t bytes = accesses[1].unit;
+    for (size_t i = 0; i < extents.size() && strides[1][i] == bytes; ++i)
+      bytes *= extents[i];
+    return bytes;
+  }
+
   int64_t Bytes() const {
     int64_t traffic = 0;
     for (const Access& access : accesses) traffic += access.Bytes(extents);
@@ -123,11 +136,9 @@ class ElementwiseProgram : public BlockProgram {
       const Access& access = state.space.accesses[s + 1];
       const bool resident =
           state.one_place && access.Bytes(state.space.extents) < kResidentBytes;
-      if (!resident) {
+      if (!resident)
         source_lines_[s] = LinesToFetch(loops, operation.from_width,
                                         shape.Step(access.strides), worker);
-        Prefetch(s + 1, source_lines_[s]);
-      }
       if (operation.copies()) continue;
       const Loops staged = ToStage(loops, operation.from_width);
       if (IsDense(staged, operation.from_width)) continue;
@@ -141,6 +152,10 @@ class ElementwiseProgram : public BlockProgram {
     writer_.emplace(loops, operation.to_width,
                     shape.Step(state.space.strides[0]), shape, worker);
     Prefetch(0, writer_->lines());
+    if (operation.copies() && writer_->unstaged() &&
+        state.space.FirstSourceStream() >= kLongStreamBytes)
+      return;
+    for (int s = 0; s < N; ++s) Prefetch(s + 1, source_lines_[s]);
   }
 
   void Run(Addresses at, Fetches& fetches) override {

@@ -25,6 +25,8 @@ constexpr int64_t kLinesAhead = 96;
 // A row of the table up to this size stays in L2 while the next is fetched.
 constexpr int64_t kMaxFetchedRow = 256 << 10;
 
+constexpr int64_t kRowBytesAhead = 12 << 10;
+
 // A smaller table is in L2, or near enough that the core hides the wait.
 constexpr int64_t kNearTable = 4 << 20;
 
@@ -45,8 +47,8 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
   const auto count = static_cast<int64_t>(list.size());
   const bool packs = adjacent && !table_.written;
 
-  // A row of the table that the list uses densely is fetched whole, a row
-  // ahead. Otherwise the kernel fetches what it is about to need.
+  // A row of the table that the list uses densely is fetched whole, ahead.
+  // Otherwise the kernel fetches what it is about to need.
   const int64_t row_bytes = table_.extent * std::abs(table_.stride);
   const bool by_row =
       row_bytes <= std::min(kMaxFetchedRow, count * std::max(run_, kLineBytes));
@@ -68,14 +70,20 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
       table_.written ? fetch_listed : fetch_table};
 
   LoopCursor cursor(LoopsOf(slice_), runs.begin);
+  LoopCursor later(
+      LoopsOf(slice_),
+      table_lines_.empty()
+          ? 0
+          : runs.begin + CeilDiv(kRowBytesAhead, row_bytes + run_));
   for (int64_t i = runs.begin; i < runs.end; ++i) {
     std::byte* const to = slice_.to + cursor.at().to;
     const std::byte* const from = slice_.from[0] + cursor.at().from;
     cursor.Next();
-    Fetch next_row = {table_.written ? slice_.to + cursor.at().to
-                                     : slice_.from[0] + cursor.at().from,
+    Fetch next_row = {table_.written ? slice_.to + later.at().to
+                                     : slice_.from[0] + later.at().from,
                       table_lines_.data(),
                       table_lines_.data() + table_lines_.size()};
+    later.Next();
     Fetches fetches = {&next_row, &next_row + 1};
     if (packs && worker_.stream && count * run_ >= 2 * kLineBytes &&
         2 * (run_ + kPartBytes) <= kMaxBlockBytes) {

@@ -27,6 +27,10 @@ constexpr int64_t kRunsWorthTwoSteps = 32768;
 // An inner loop shorter than this costs more to start than to run.
 constexpr int64_t kShortLoop = 8;
 
+// A shuffle that loads a vector for each run, in cycles a run. It touches lines
+// that plain moves would not.
+constexpr double kMaxShuffleCost = 1.2;
+
 // What a kernel may take for each line that it writes, before two are tried.
 constexpr double kSlowCyclesPerLine = 10;
 
@@ -95,8 +99,9 @@ void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
   // A shuffle would take a load for each row of a tile.
   if (runs * uses >= kRunsWorthAShuffle &&
       !(transpose_ && transpose_->lanes() >= 8)) {
-    shuffle_ =
-        Shuffle::Plan(loops_, run_, gaps, cycles_ / static_cast<double>(runs));
+    shuffle_ = Shuffle::Plan(
+        loops_, run_, gaps,
+        std::min(kMaxShuffleCost, cycles_ / static_cast<double>(runs)));
     if (shuffle_) {
       kernel_ = Kernel::kShuffle;
       cycles_ = shuffle_->cost() * static_cast<double>(runs);

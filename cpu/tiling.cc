@@ -160,10 +160,10 @@ class Sizer {
   PerLoop lengths_;
 };
 
-int64_t ReadRunGoal(const Access& source, const BlockGoals& goals) {
+int64_t ReadRunGoal(const Access& source, int64_t least) {
   const bool conflicts = !source.strides.empty() && source.strides[0] != 0 &&
                          source.strides[0] % kConflictingStride == 0;
-  return std::max(goals.read_run, conflicts ? kConflictingRunBytes : 0);
+  return std::max(least, conflicts ? kConflictingRunBytes : 0);
 }
 
 // Whether most runs of a destination that is cut along `loop` are whole lines.
@@ -244,10 +244,13 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
   bool ragged = false;
   for (int64_t run = kWholeRunBytes;; run /= 2) {
     Sizer shape(extents, operands);
-    for (const Access& access : operands)
+    for (const Access& access : operands) {
+      // Ragged runs leave no room for long reads.
+      const int64_t read = ragged && goals.halos ? kLineBytes : goals.read_run;
       shape.GrowRun(access, access.written
                                 ? run
-                                : std::min(run, ReadRunGoal(access, goals)));
+                                : std::min(run, ReadRunGoal(access, read)));
+    }
     if (shape.Points() * goals.point_bytes > goals.largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
