@@ -80,14 +80,14 @@ absl::Status CpuBackend::Gather(const ConstView& table,
                                 const ElementBits& fill,
                                 const View& out) const {
   if (out.num_elements() == 0) return absl::OkStatus();
-  return cpu::RunIndexing({plan::PlanGather(table, indices, indexing.axis, out),
-                           table.dtype(),
-                           indices.dtype(),
-                           indexing,
-                           /*scatters=*/false,
-                           fill,
-                           {}},
-                          *scheduler_);
+  return cpu::RunGather({plan::PlanGather(table, indices, indexing.axis, out),
+                         table.dtype(),
+                         indices.dtype(),
+                         indexing,
+                         /*scatters=*/false,
+                         fill,
+                         {}},
+                        table, out, *scheduler_);
 }
 
 absl::Status CpuBackend::Scatter(const ConstView& values,
@@ -96,7 +96,7 @@ absl::Status CpuBackend::Scatter(const ConstView& values,
                                  const ScatterMode& mode,
                                  const View& table) const {
   if (values.num_elements() == 0) return absl::OkStatus();
-  return cpu::RunIndexing(
+  return cpu::RunScatter(
       {plan::PlanScatter(values, indices, indexing.axis, table),
        table.dtype(),
        indices.dtype(),
@@ -104,7 +104,7 @@ absl::Status CpuBackend::Scatter(const ConstView& values,
        /*scatters=*/true,
        {},
        mode},
-      *scheduler_);
+      table, values, *scheduler_);
 }
 
 absl::StatusOr<size_t> CpuBackend::ScatterScratchBytes(

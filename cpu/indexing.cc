@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "absl/base/optimization.h"
 #include "absl/status/status.h"
@@ -14,11 +16,13 @@
 #include "restride/cpu/elementwise.h"
 #include "restride/cpu/list_mover.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/many.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/walk.h"
 #include "restride/kernels/data_errors.h"
 #include "restride/kernels/op_kinds.h"
+#include "restride/kernels/plan/join.h"
 #include "restride/kernels/plan/nest.h"
 #include "restride/shape/dtype.h"
 #include "restride/shape/status.h"
@@ -35,6 +39,8 @@ constexpr int64_t kLargeRowBytes = 2048;
 // but far fewer where the indexed axis is the table's innermost.
 constexpr int64_t kListLength = 2 << 10;
 constexpr int64_t kInnermostListLength = 16 << 10;
+
+constexpr int64_t kSlicesPerJoin = 1 << 10;
 
 constexpr int64_t kBad = -1;
 
@@ -257,16 +263,54 @@ class IndexWalk {
   bool saw_bad_index_ = false;
 };
 
-absl::Status FirstBadIndex(const IndexOp& op) {
+std::optional<int64_t> FirstBadIndex(const IndexOp& op) {
   LoopCursor position(LoopsOf(op.plan.positions));
-  while (Resolve(op, LoadIndex(op, position.at().from)) != kBad &&
-         position.Next()) {
-  }
-  return BadIndexError(op.scatters ? "Scatter" : "Gather",
-                       LoadIndex(op, position.at().from), op.plan.extent);
+  do {
+    const int64_t index = LoadIndex(op, position.at().from);
+    if (Resolve(op, index) == kBad) return index;
+  } while (position.Next());
+  return std::nullopt;
 }
 
-}  // namespace
+// Whether slices that lie apart in the table interleave in the `listed` tensor.
+// The op is then a stack or an unstack of them, and has to go through a stage
+// as those do.
+bool Interleaves(const IndexOp& op, const ConstView& table,
+                 const ConstView& listed) {
+  const plan::Nest<1>& positions = op.plan.positions;
+  return positions.rank == 1 && listed.rank() == table.rank() &&
+         listed.shape()[op.indexing.axis] == positions.axes[0].extent &&
+         listed.num_elements() ==
+             positions.axes[0].extent * op.plan.slice.NumElements() &&
+         positions.axes[0].to != 0 &&
+         std::abs(positions.axes[0].to) < kLineBytes &&
+         std::abs(op.plan.stride) >= kLineBytes &&
+         op.plan.slice.NumElements() * SizeOf(op.dtype) >= kLargeSliceBytes &&
+         !FirstBadIndex(op);
+}
+
+// `plan_of` makes the join of some slices of the table and their part of
+// `listed`.
+template <typename Table, typename Listed, typename PlanOf>
+absl::Status RunAsJoin(const IndexOp& op, const Table& table,
+                       const Listed& listed, PlanOf plan_of,
+                       const Scheduler& scheduler) {
+  const int axis = op.indexing.axis;
+  const Loop positions = op.plan.positions.axes[0];
+  std::vector<Table> slices;
+  for (int64_t first = 0; first < positions.extent; first += kSlicesPerJoin) {
+    const int64_t end = std::min(positions.extent, first + kSlicesPerJoin);
+    slices.clear();
+    for (int64_t i = first; i < end; ++i)
+      slices.push_back(table.Select(
+          axis, Resolve(op, LoadIndex(op, i * positions.from[0]))));
+    RESTRIDE_RETURN_IF_ERROR(
+        RunJoin(plan_of(slices, JoinAxis{axis, /*stacked=*/true},
+                        listed.Slice(axis, {first, end})),
+                Overflow::kIeee, scheduler));
+  }
+  return absl::OkStatus();
+}
 
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
   // A slice costs a line of the table at least.
@@ -281,10 +325,32 @@ absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
         if (walk.saw_bad_index()) bad = true;
       }));
   if (!bad || op.indexing.bad_index == BadIndex::kSkip) return absl::OkStatus();
-  if (op.indexing.bad_index != BadIndex::kFill) return FirstBadIndex(op);
+  if (op.indexing.bad_index != BadIndex::kFill) {
+    return BadIndexError(op.scatters ? "Scatter" : "Gather",
+                         FirstBadIndex(op).value_or(0), op.plan.extent);
+  }
   return scheduler.Run(traffic, [&](Worker worker, Share share) {
     IndexWalk(op, worker).FillBad(share);
   });
+}
+
+}  // namespace
+
+absl::Status RunGather(const IndexOp& op, const ConstView& table,
+                       const View& out, const Scheduler& scheduler) {
+  if (!Interleaves(op, table, out)) return RunIndexing(op, scheduler);
+  return RunAsJoin(op, table, out, plan::PlanJoin, scheduler);
+}
+
+absl::Status RunScatter(const IndexOp& op, const View& table,
+                        const ConstView& values, const Scheduler& scheduler) {
+  if (op.mode.add || !op.mode.distinct || !Interleaves(op, table, values))
+    return RunIndexing(op, scheduler);
+  const auto plan_of = [](absl::Span<const View> slices, JoinAxis along,
+                          const ConstView& whole) {
+    return plan::PlanSplit(whole, along, slices);
+  };
+  return RunAsJoin(op, table, values, plan_of, scheduler);
 }
 
 }  // namespace restride::cpu

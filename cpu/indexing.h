@@ -8,6 +8,7 @@
 #include "restride/kernels/backend.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/plan.h"
+#include "restride/kernels/view.h"
 #include "restride/shape/dtype.h"
 
 namespace restride::cpu {
@@ -22,7 +23,11 @@ struct IndexOp {
   ScatterMode mode;  // Of a scatter. The scratch is not needed.
 };
 
-absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler);
+// The views are those that `op` was planned from.
+absl::Status RunGather(const IndexOp& op, const ConstView& table,
+                       const View& out, const Scheduler& scheduler);
+absl::Status RunScatter(const IndexOp& op, const View& table,
+                        const ConstView& values, const Scheduler& scheduler);
 
 }  // namespace restride::cpu
 

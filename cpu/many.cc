@@ -24,6 +24,11 @@
 namespace restride::cpu {
 namespace {
 
+// The rows that divide evenly enough among tasks, and the pieces that each may
+// copy the plan of.
+constexpr int64_t kRowsPerTask = 4;
+constexpr size_t kMaxCopiedPieces = 2048;
+
 // Neighbouring operands that are planned together.
 struct Job {
   size_t first;
@@ -37,21 +42,18 @@ int64_t TotalBytes(const Jobs& jobs) {
   return jobs.empty() ? 0 : jobs.back().end;
 }
 
-absl::Status RunJobs(
-    const Jobs& jobs, const Scheduler& scheduler,
-    absl::FunctionRef<void(const Job&, const Worker&, Share)> run) {
-  return scheduler.Run(2 * TotalBytes(jobs), [&](Worker worker, Share share) {
-    const Range bytes = share.Of(TotalBytes(jobs));
-    const auto* job = std::partition_point(
-        jobs.begin(), jobs.end(),
-        [&](const Job& j) { return j.end <= bytes.begin; });
-    int64_t start = job == jobs.begin() ? 0 : job[-1].end;
-    for (; job != jobs.end() && start < bytes.end; start = (job++)->end) {
-      run(*job, worker,
-          {std::max(start, bytes.begin) - start,
-           std::min(job->end, bytes.end) - start, job->end - start});
-    }
-  });
+// Calls `run` for each job's part in a share of their bytes.
+void RunJobs(const Jobs& jobs, Share share,
+             absl::FunctionRef<void(const Job&, Share)> run) {
+  const Range bytes = share.Of(TotalBytes(jobs));
+  const auto* job =
+      std::partition_point(jobs.begin(), jobs.end(),
+                           [&](const Job& j) { return j.end <= bytes.begin; });
+  int64_t start = job == jobs.begin() ? 0 : job[-1].end;
+  for (; job != jobs.end() && start < bytes.end; start = (job++)->end) {
+    run(*job, {std::max(start, bytes.begin) - start,
+               std::min(job->end, bytes.end) - start, job->end - start});
+  }
 }
 
 // Pieces that are views of one array, such as its even and its odd columns,
@@ -144,30 +146,18 @@ bool Alike(const ConstView& a, const ConstView& b) {
          a.strides() == b.strides();
 }
 
-}  // namespace
-
-absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
-                     const Scheduler& scheduler) {
-  const size_t pieces = plan.pieces.size();
-  const int64_t width = SizeOf(plan.dtype);
-  int64_t position_bytes = width;
+// The bytes for each position along the joined loop.
+int64_t PositionBytes(const plan::JoinPlan& plan) {
+  int64_t bytes = SizeOf(plan.dtype);
   for (size_t i = 0; i < plan.loops.size(); ++i) {
-    if (static_cast<int>(i) != plan.axis)
-      position_bytes *= plan.loops[i].extent;
+    if (static_cast<int>(i) != plan.axis) bytes *= plan.loops[i].extent;
   }
-  const bool small =
-      position_bytes * plan.loops[plan.axis].extent <= kOneBlockBytes;
-  if (small && std::all_of(plan.pieces.begin(), plan.pieces.end(),
-                           [&](const auto& piece) {
-                             return piece.dtype == plan.dtype;
-                           })) {
-    for (size_t p = 0; p < pieces; ++p) {
-      plan::Nest<1> nest = plan.PieceNest(p);
-      MoveOnce(nest, width);
-    }
-    return absl::OkStatus();
-  }
+  return bytes;
+}
 
+Jobs JobsOf(const plan::JoinPlan& plan) {
+  const int64_t position_bytes = PositionBytes(plan);
+  const size_t pieces = plan.pieces.size();
   Jobs jobs;
   for (size_t first = 0; first < pieces; first += jobs.back().count) {
     size_t count = PanelLength(plan, first);
@@ -180,23 +170,70 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
     jobs.push_back(
         {first, count, (last.start + last.extent) * position_bytes, panel});
   }
-  return RunJobs(
-      jobs, scheduler, [&](const Job& job, const Worker& worker, Share share) {
-        if (job.panel)
-          return RunPanel(plan, job.first, job.count, worker, share);
-        const auto data_of = [&](int64_t i) {
-          const plan::JoinPlan::Piece& piece = plan.pieces[job.first + i];
-          std::byte* const whole =
-              plan.whole + piece.start * plan.loops[plan.axis].stride;
-          return plan.splits ? std::pair(piece.data, whole)
-                             : std::pair(whole, piece.data);
-        };
-        // Only a join converts.
-        RunAlike(plan.PieceNest(job.first),
-                 Operation::Convert(plan.pieces[job.first].dtype, plan.dtype,
-                                    overflow),
-                 job.count, data_of, worker, share);
-      });
+  return jobs;
+}
+
+void RunJoinJobs(const plan::JoinPlan& plan, const Jobs& jobs,
+                 Overflow overflow, const Worker& worker, Share of_all) {
+  RunJobs(jobs, of_all, [&](const Job& job, Share share) {
+    if (job.panel) return RunPanel(plan, job.first, job.count, worker, share);
+    const auto data_of = [&](int64_t i) {
+      const plan::JoinPlan::Piece& piece = plan.pieces[job.first + i];
+      std::byte* const whole =
+          plan.whole + piece.start * plan.loops[plan.axis].stride;
+      return plan.splits ? std::pair(piece.data, whole)
+                         : std::pair(whole, piece.data);
+    };
+    // Only a join converts.
+    RunAlike(
+        plan.PieceNest(job.first),
+        Operation::Convert(plan.pieces[job.first].dtype, plan.dtype, overflow),
+        job.count, data_of, worker, share);
+  });
+}
+
+// The part of a plan in a range of its outermost loop, which is not the joined
+// one.
+plan::JoinPlan RowsOf(plan::JoinPlan plan, Range rows) {
+  const size_t outermost = plan.loops.size() - 1;
+  plan.loops[outermost].extent = rows.size();
+  plan.whole += rows.begin * plan.loops[outermost].stride;
+  for (size_t p = 0; p < plan.pieces.size(); ++p)
+    plan.pieces[p].data += rows.begin * plan.Strides(p)[outermost];
+  return plan;
+}
+
+}  // namespace
+
+absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
+                     const Scheduler& scheduler) {
+  const int64_t bytes = PositionBytes(plan) * plan.loops[plan.axis].extent;
+  if (bytes <= kOneBlockBytes &&
+      std::all_of(
+          plan.pieces.begin(), plan.pieces.end(),
+          [&](const auto& piece) { return piece.dtype == plan.dtype; })) {
+    for (size_t p = 0; p < plan.pieces.size(); ++p) {
+      plan::Nest<1> nest = plan.PieceNest(p);
+      MoveOnce(nest, SizeOf(plan.dtype));
+    }
+    return absl::OkStatus();
+  }
+
+  const Jobs jobs = JobsOf(plan);
+  const int64_t rows = plan.axis + 1 < static_cast<int>(plan.loops.size())
+                           ? plan.loops.back().extent
+                           : 1;
+  return scheduler.Run(2 * bytes, [&](Worker worker, Share share) {
+    // Threads that write neighbouring pieces in cache pass a line to and fro in
+    // every row, so they share by rows instead.
+    if (plan.splits || worker.far || share.whole() ||
+        rows < kRowsPerTask * share.total ||
+        plan.pieces.size() > kMaxCopiedPieces) {
+      return RunJoinJobs(plan, jobs, overflow, worker, share);
+    }
+    const plan::JoinPlan part = RowsOf(plan, share.Of(rows));
+    RunJoinJobs(part, JobsOf(part), overflow, worker, {});
+  });
 }
 
 absl::Status RunCopies(absl::Span<const ConstView> from,
@@ -212,17 +249,17 @@ absl::Status RunCopies(absl::Span<const ConstView> from,
     ++jobs.back().count;
     jobs.back().end += to[i].num_elements() * SizeOf(to[i].dtype());
   }
-  return RunJobs(jobs, scheduler,
-                 [&](const Job& job, const Worker& worker, Share share) {
-                   const auto data_of = [&](int64_t i) {
-                     return std::pair(to[job.first + i].data(),
-                                      from[job.first + i].data());
-                   };
-                   RunAlike(plan::PlanCopy(from[job.first], to[job.first]),
-                            Operation::Convert(from[job.first].dtype(),
-                                               to[job.first].dtype(), overflow),
-                            job.count, data_of, worker, share);
-                 });
+  return scheduler.Run(2 * TotalBytes(jobs), [&](Worker worker, Share of_all) {
+    RunJobs(jobs, of_all, [&](const Job& job, Share share) {
+      const auto data_of = [&](int64_t i) {
+        return std::pair(to[job.first + i].data(), from[job.first + i].data());
+      };
+      RunAlike(plan::PlanCopy(from[job.first], to[job.first]),
+               Operation::Convert(from[job.first].dtype(),
+                                  to[job.first].dtype(), overflow),
+               job.count, data_of, worker, share);
+    });
+  });
 }
 
 }  // namespace restride::cpu

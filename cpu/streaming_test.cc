@@ -84,6 +84,27 @@ TEST(StreamingTest, GathersOverlappingWindowsOfAnyLength) {
   }
 }
 
+TEST(StreamingTest, InterleavedSlicesMoveAsAStack) {
+  constexpr int32_t kCount = 1030;
+  std::vector<int32_t> places(kCount);
+  for (int32_t i = 0; i < kCount; ++i)
+    places[i] = i * 7 % kCount - (i % 2) * kCount;
+  const auto values = Pattern<uint32_t>(int64_t{kCount} * 130);
+  ExpectAsReference<uint32_t>(
+      int64_t{kCount} * 130, 4, [&](const Backend& on, const View& out) {
+        return Gather(on, ViewOf(values).Reshape({kCount, 130}), ViewOf(places),
+                      0, out.Reshape({130, kCount}).Permute({1, 0}));
+      });
+  ExpectAsReference<uint32_t>(
+      int64_t{kCount} * 130, 4, [&](const Backend& on, const View& out) {
+        ScatterOptions options;
+        options.distinct = true;
+        return Scatter(on,
+                       ViewOf(values).Reshape({130, kCount}).Permute({1, 0}),
+                       ViewOf(places), 0, out.Reshape({kCount, 130}), options);
+      });
+}
+
 TEST(StreamingTest, TheLastOfRepeatedRowsWinsToItsLastByte) {
   const std::vector<int32_t> places = {1, 2, 1, 0, 1, 3, 2, 2};
   const auto values = Pattern<uint8_t>(size_t{8} * 2101);

@@ -279,7 +279,10 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     for (size_t i = 0; i < cuts.size(); ++i) {
       if (cuts[i].count > 1) order.push_back(static_cast<int>(i));
     }
-    if (const Access* const lead = LeadingSource(shape, extents, operands)) {
+    // In cache the walk follows the destination, so that threads share none of
+    // its lines.
+    if (const Access* const lead =
+            worker.far ? LeadingSource(shape, extents, operands) : nullptr) {
       std::sort(order.begin(), order.end(), [&](int a, int b) {
         return Nearness(lead->strides[a]) < Nearness(lead->strides[b]);
       });
