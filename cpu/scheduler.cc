@@ -1,12 +1,13 @@
 #include "restride/cpu/scheduler.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <memory>
-#include <new>
+#include <cstdlib>
+#include <type_traits>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -35,11 +36,20 @@ int64_t UsableCacheBytes() {
   return bytes / 4 * 3;
 }
 
-// Null if there is no memory for it.
+// Null if there is no memory for it. A thread_local would be destroyed before
+// the exit handlers and the destructors that may still call an op.
 Scratch* ScratchOfThisThread() {
-  thread_local std::unique_ptr<Scratch> scratch;
-  if (scratch == nullptr) scratch.reset(new (std::nothrow) Scratch);
-  return scratch.get();
+  static_assert(std::is_trivial_v<Scratch>);
+  static pthread_key_t key;
+  static const bool has_key = pthread_key_create(&key, std::free) == 0;
+  if (!has_key) return nullptr;
+  void* memory = pthread_getspecific(key);
+  if (memory == nullptr) {
+    memory = std::aligned_alloc(alignof(Scratch), sizeof(Scratch));
+    if (pthread_setspecific(key, memory) != 0)
+      std::free(std::exchange(memory, nullptr));
+  }
+  return static_cast<Scratch*>(memory);
 }
 
 }  // namespace
