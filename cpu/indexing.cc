@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/base/optimization.h"
+#include "absl/numeric/int128.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "restride/cpu/elementwise.h"
@@ -315,8 +316,10 @@ absl::Status RunAsJoin(const IndexOp& op, const Table& table,
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
   // A slice costs a line of the table at least.
   const int64_t slice_bytes = op.plan.slice.NumElements() * SizeOf(op.dtype);
-  const int64_t traffic =
-      op.plan.positions.NumElements() * (2 * slice_bytes + kLineBytes);
+  // Broadcast indices can be more than any memory would hold.
+  const auto traffic = static_cast<int64_t>(std::min<absl::int128>(
+      INT64_MAX, op.plan.positions.NumElements() *
+                     (2 * absl::int128(slice_bytes) + kLineBytes)));
   std::atomic<bool> bad = false;
   RESTRIDE_RETURN_IF_ERROR(
       scheduler.Run(traffic, [&](Worker worker, Share share) {
