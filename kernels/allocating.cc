@@ -54,10 +54,15 @@ absl::StatusOr<Tensors> ProduceMany(
   return outputs;
 }
 
-std::vector<Shape> ShapesOf(const Inputs& inputs) {
+// Too many inputs are refused before their shapes are listed.
+absl::StatusOr<Shape> InferJoin(std::string_view op,
+                                decltype(&InferConcat) infer,
+                                const Inputs& inputs, int64_t axis) {
+  RESTRIDE_RETURN_IF_ERROR(
+      CheckOperandCount(op, "input", inputs.views().size()));
   std::vector<Shape> shapes;
   for (const ConstView& input : inputs.views()) shapes.push_back(input.shape());
-  return shapes;
+  return infer(shapes, axis);
 }
 
 // With no inputs inference fails, and the dtype is not used.
@@ -87,18 +92,18 @@ absl::StatusOr<Tensor> Fill(const Placement& on, const Scalar& value,
 
 absl::StatusOr<Tensor> Concat(const Placement& on, const Inputs& inputs,
                               int64_t axis) {
-  return Produce("Concat", on, inputs.views(), FirstDType(inputs),
-                 InferConcat(ShapesOf(inputs), axis), [&](const View& out) {
-                   return Concat(on.backend, inputs, axis, out);
-                 });
+  return Produce(
+      "Concat", on, inputs.views(), FirstDType(inputs),
+      InferJoin("Concat", InferConcat, inputs, axis),
+      [&](const View& out) { return Concat(on.backend, inputs, axis, out); });
 }
 
 absl::StatusOr<Tensor> Stack(const Placement& on, const Inputs& inputs,
                              int64_t axis) {
-  return Produce("Stack", on, inputs.views(), FirstDType(inputs),
-                 InferStack(ShapesOf(inputs), axis), [&](const View& out) {
-                   return Stack(on.backend, inputs, axis, out);
-                 });
+  return Produce(
+      "Stack", on, inputs.views(), FirstDType(inputs),
+      InferJoin("Stack", InferStack, inputs, axis),
+      [&](const View& out) { return Stack(on.backend, inputs, axis, out); });
 }
 
 absl::StatusOr<Tensors> Split(const Placement& on, const ConstView& input,
