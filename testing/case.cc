@@ -2,20 +2,43 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
-#include "absl/cleanup/cleanup.h"
+#include "absl/base/config.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "restride/cpu/reference/address.h"
 #include "restride/cpu/reference/backend.h"
 #include "restride/shape/odometer.h"
 #include "restride/shape/status.h"
 #include "restride/testing/elements.h"
+#include "restride/testing/mapping.h"
 
 namespace restride::test {
 namespace {
 
 // Of a call with thousands of operands, a report lists only the first and last.
 constexpr size_t kListedAtEachEnd = 8;
+
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+constexpr bool kHeapIsChecked = true;
+#else
+constexpr bool kHeapIsChecked = false;
+#endif
+
+// A process may hold only so many mappings.
+constexpr size_t kMaxGuardedBuffers = 64;
+
+// Host memory that no sanitizer watches lies against a guard page.
+absl::StatusOr<std::shared_ptr<void>> Allocate(const Backend& on, size_t bytes,
+                                               size_t number, Guard guard) {
+  if (!kHeapIsChecked && on.device().kind == DeviceKind::kCpu &&
+      number < kMaxGuardedBuffers) {
+    return MapGuarded(bytes, guard);
+  }
+  RESTRIDE_ASSIGN_OR_RETURN(void* memory, on.Allocate(bytes));
+  return std::shared_ptr<void>(memory, [&on](void* at) { on.Deallocate(at); });
+}
 
 std::string DescribeDifference(const Bytes& actual, const Bytes& expected,
                                const Bytes& initial) {
@@ -107,17 +130,16 @@ std::vector<View> Case::ViewsIn(std::vector<Buffer>& buffers) const {
 absl::Status Case::RunOn(const Backend& on, std::vector<Buffer>& buffers,
                          absl::Status& outcome) const {
   std::vector<std::byte*> starts(buffers.size(), nullptr);
-  const absl::Cleanup release = [&] {
-    for (std::byte* start : starts) {
-      if (start != nullptr) on.Deallocate(start);
-    }
-  };
+  std::vector<std::shared_ptr<void>> owners(buffers.size());
+  Random sides = random_;
   for (size_t i = 0; i < buffers.size(); ++i) {
     if (buffers[i].empty()) continue;
-    RESTRIDE_ASSIGN_OR_RETURN(void* memory, on.Allocate(buffers[i].size()));
-    starts[i] = static_cast<std::byte*>(memory);
+    RESTRIDE_ASSIGN_OR_RETURN(
+        owners[i], Allocate(on, buffers[i].size(), i,
+                            sides.Pick({Guard::kBefore, Guard::kAfter})));
+    starts[i] = static_cast<std::byte*>(owners[i].get());
     RESTRIDE_RETURN_IF_ERROR(
-        on.Upload(buffers[i].data(), memory, buffers[i].size()));
+        on.Upload(buffers[i].data(), starts[i], buffers[i].size()));
   }
   outcome = run(on, ViewsIn(starts, on.device()));
   outcome.Update(on.Synchronize());

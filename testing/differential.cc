@@ -32,9 +32,12 @@ uint64_t StableHash(std::string_view text) {
 }
 
 int64_t DrawBytes(Random& random, const Target& target) {
-  const int64_t large = std::min(kLargeBytes, target.max_bytes);
-  if (random.Percent(target.large_percent)) {
-    return random.LogUniform(large, target.max_bytes);
+  const int64_t most = std::max<int64_t>(
+      1, Setting("RESTRIDE_MAX_BYTES").value_or(target.max_bytes));
+  const int64_t large = std::min(kLargeBytes, most);
+  if (random.Percent(
+          Setting("RESTRIDE_LARGE_PERCENT").value_or(target.large_percent))) {
+    return random.LogUniform(large, most);
   }
   return random.LogUniform(std::min<int64_t>(random.Pick({1, 64, 1024}), large),
                            large);
