@@ -203,7 +203,9 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
         static_cast<double>(NumIterations(inner)) /
         static_cast<double>(CeilDiv(inner.back().extent, pattern.count));
     inner.back().extent = pattern.count;
-    if (max_cost * static_cast<double>(plan.kernel_.vector_bytes / width) < 1.5)
+    // No vector costs less than a load and a store.
+    if (max_cost * static_cast<double>(plan.kernel_.vector_bytes) <
+        2 * static_cast<double>(width))
       break;
     const bool aligned =
         inner.back().to * pattern.count % plan.kernel_.vector_bytes == 0;
