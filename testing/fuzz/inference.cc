@@ -63,7 +63,8 @@ Result Joins(Input& in, const Shape& shape, int64_t axis) {
     lengths.Append(in.Number());
     if (at.ok()) piece[*at] = lengths[lengths.rank() - 1];
   }
-  if (in.OneIn(8)) pieces.back() = in.Extents(shape.rank());
+  if (pieces.size() > 1 && in.OneIn(8))
+    pieces.back() = in.Extents(shape.rank());
   Result whole = InferConcat(pieces, axis);
   if (!whole.ok() || !at.ok()) return whole;
   lengths[lengths.rank() - 1] = pieces.back()[*at];
