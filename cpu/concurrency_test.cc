@@ -61,5 +61,25 @@ TEST(ConcurrencyTest, ManyCallersShareOneBackEnd) {
   for (std::thread& caller : callers) caller.join();
 }
 
+// ThreadSanitizer sees a gap that is read and written back, though no value
+// changes.
+TEST(ConcurrencyTest, CallersFillEachOthersGaps) {
+  constexpr int64_t kPixels = 50000;
+  const CpuBackend cpu;
+  std::vector<uint8_t> pixels(kPixels * 3);
+  std::vector<std::thread> callers;
+  callers.reserve(3);
+  for (uint8_t channel = 0; channel < 3; ++channel) {
+    callers.emplace_back([&, channel] {
+      const std::vector<uint8_t> plane(kPixels, channel + 1);
+      EXPECT_TRUE(
+          Copy(cpu, ViewOf(plane), ViewOf(pixels).Slice(0, {channel, {}, 3}))
+              .ok());
+    });
+  }
+  for (std::thread& caller : callers) caller.join();
+  for (size_t i = 0; i < pixels.size(); ++i) ASSERT_EQ(pixels[i], i % 3 + 1);
+}
+
 }  // namespace
 }  // namespace restride

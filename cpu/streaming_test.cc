@@ -24,6 +24,14 @@ std::vector<T> Pattern(size_t size) {
   return values;
 }
 
+CpuBackend Streaming() {
+  CpuOptions options;
+  options.threads = 3;
+  options.cache_bytes = 1;
+  options.bytes_per_thread = 1024;
+  return CpuBackend(options);
+}
+
 // Runs `op` into `size` elements that start `shift` bytes into a buffer.
 template <typename T>
 void ExpectAsReference(
@@ -37,11 +45,7 @@ void ExpectAsReference(
     EXPECT_TRUE(status.ok()) << status;
     return buffer;
   };
-  CpuOptions options;
-  options.threads = 3;
-  options.cache_bytes = 1;
-  options.bytes_per_thread = 1024;
-  EXPECT_TRUE(run(CpuBackend(options)) == run(ReferenceBackend()))
+  EXPECT_TRUE(run(Streaming()) == run(ReferenceBackend()))
       << size << " elements, shifted by " << shift;
 }
 
@@ -54,6 +58,43 @@ TEST(StreamingTest, TransposesToRowsOfOddLengthWithHalos) {
           return Copy(on, ViewOf(source).Reshape({rows, 70}).Permute({1, 0}),
                       out.Reshape({70, rows}));
         });
+  }
+}
+
+// At these lengths the last block is shorter than a halo.
+TEST(StreamingTest, AHaloNeverPassesTheEndOfItsRow) {
+  for (const int64_t length : {289, 307, 325, 343}) {
+    const int64_t size = length * 12 * 15;
+    const auto source = Pattern<uint8_t>(size);
+    for (const int64_t shift : {3, 35}) {
+      ExpectAsReference<uint8_t>(
+          size, shift, [&](const Backend& on, const View& out) {
+            return Copy(
+                on, ViewOf(source).Reshape({length, 12, 15}).Permute({1, 0, 2}),
+                out.Reshape({12, length, 15}));
+          });
+    }
+  }
+}
+
+// The wide pieces leave a block so few rows that the narrow one gets less than
+// a line.
+TEST(StreamingTest, SplitsAColumnOfBytesFromWideRows) {
+  constexpr int64_t kRows = 192;
+  const auto source = Pattern<uint8_t>(kRows * 1531);
+  std::vector<uint8_t> rest(kRows * 1530);
+  const View wide = ViewOf(rest).Reshape({kRows, 1530});
+  const CpuBackend cpu = Streaming();
+  for (int64_t shift = 0; shift < 64; ++shift) {
+    std::vector<uint8_t> column(kRows + 128, 0xA5);
+    std::vector<uint8_t> expected = column;
+    for (int64_t i = 0; i < kRows; ++i) expected[shift + i] = source[i * 1531];
+    ASSERT_EQ(
+        Split(cpu, ViewOf(source).Reshape({kRows, 1531}), 1,
+              {ViewOf(column).Slice(0, {shift, shift + kRows}).Unsqueeze(1),
+               wide.Slice(1, {0, 1000}), wide.Slice(1, {1000})}),
+        absl::OkStatus());
+    ASSERT_EQ(column, expected) << "shifted by " << shift;
   }
 }
 
