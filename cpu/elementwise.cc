@@ -285,9 +285,12 @@ bool RunElementwise(const plan::Nest<N>& nest, const Operation& operation,
   }
   const Space<N> space(nest, operation);
   WalkState<N> state = {space, operation, worker, batch.count == 1};
-  Walk(space.extents, space.accesses,
-       {std::max(operation.to_width, operation.from_width), /*halos=*/true},
-       batch, worker, share, [&](const BlockShape& shape) {
+  BlockGoals goals = {std::max(operation.to_width, operation.from_width),
+                      /*halos=*/true};
+  // A stage has to stay in L1 while the other operands pass through.
+  if (!operation.copies()) goals.near_bytes /= 2;
+  Walk(space.extents, space.accesses, goals, batch, worker, share,
+       [&](const BlockShape& shape) {
          return std::make_unique<ElementwiseProgram<N>>(state, shape);
        });
   return state.ok;

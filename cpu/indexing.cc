@@ -41,6 +41,9 @@ constexpr int64_t kLargeRowBytes = 2048;
 constexpr int64_t kListLength = 2 << 10;
 constexpr int64_t kInnermostListLength = 16 << 10;
 
+// A shorter list is repeated for several runs of the slices.
+constexpr int64_t kLeastListLength = 256;
+
 constexpr int64_t kSlicesPerJoin = 1 << 10;
 
 constexpr int64_t kBad = -1;
@@ -83,6 +86,23 @@ int64_t CompactBytes(const IndexOp& op) {
     }
   }
   return bytes;
+}
+
+// Takes at most `most` iterations out of the innermost loop of `slice`, as a
+// loop of their own.
+Loop TakeGroup(plan::Nest<1>& slice, int64_t most) {
+  if (slice.rank == 0 || most < 2) return {1, 0, {0}};
+  Loop& inner = slice.axes[0];
+  const Loop group = {
+      LargestDivisor(inner.extent, most), inner.to, {inner.from[0]}};
+  if (group.extent == inner.extent) {
+    slice.Erase(0);
+  } else {
+    inner = {inner.extent / group.extent,
+             inner.to * group.extent,
+             {inner.from[0] * group.extent}};
+  }
+  return group;
 }
 
 // One task's part of the op.
@@ -175,6 +195,7 @@ class IndexWalk {
   void MoveRuns(Share share) {
     plan::Nest<1> slice = plan_.slice;
     const int64_t run = slice.rank > 0 ? plan::FoldRun(slice, width_) : width_;
+    const Loop group = TakeGroup(slice, kLeastListLength / positions_.size());
     Range runs = {0, slice.NumElements()};
     const bool innermost =
         std::abs(plan_.stride) < kLineBytes && slice.rank > 0;
@@ -194,12 +215,19 @@ class IndexWalk {
       dense = dense && loop.to == next;
       next *= loop.extent;
     }
+    dense = dense && (group.extent == 1 ||
+                      ((op_.scatters ? group.from[0] : group.to) == next &&
+                       positions_.size() * run == next));
 
     const int64_t length = innermost ? kInnermostListLength : kListLength;
     const std::unique_ptr<Offsets[]> list(
-        new Offsets[std::min(length, positions_.size())]);
+        new Offsets[std::min(length, positions_.size()) * group.extent]);
     ListMover mover(
-        slice, run, {plan_.extent, plan_.stride, op_.scatters},
+        slice, run,
+        {plan_.extent,
+         plan_.stride,
+         {group.extent, 0, {op_.scatters ? group.to : group.from[0]}},
+         op_.scatters},
         op_.mode.add ? FindBinary(BinaryOp::kAdd, op_.dtype) : nullptr, width_,
         worker_);
     for (int64_t first = positions_.begin; first < positions_.end;
@@ -208,9 +236,13 @@ class IndexWalk {
       Offsets* const end = op_.index_dtype == DType::kI32
                                ? List<int32_t>(range, list.get())
                                : List<int64_t>(range, list.get());
-      if (end != list.get())
-        mover.Run(runs, absl::MakeConstSpan(list.get(), end),
-                  dense && end - list.get() == range.size());
+      const int64_t count = end - list.get();
+      for (int64_t i = count; i < count * group.extent; ++i)
+        list[i] = {list[i - count].to + group.to,
+                   list[i - count].from + group.from[0]};
+      if (count > 0)
+        mover.Run(runs, absl::MakeConstSpan(list.get(), count * group.extent),
+                  dense && count == range.size());
     }
   }
 

@@ -49,12 +49,14 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
 
   // A row of the table that the list uses densely is fetched whole, ahead.
   // Otherwise the kernel fetches what it is about to need.
-  const int64_t row_bytes = table_.extent * std::abs(table_.stride);
+  const int64_t row_bytes =
+      table_.extent * std::abs(table_.stride) * table_.rows.extent;
   const bool by_row =
       row_bytes <= std::min(kMaxFetchedRow, count * std::max(run_, kLineBytes));
   if (by_row && worker_.far && runs.size() > 1 && table_lines_.empty())
-    table_lines_ = Footprint({{table_.extent, 0, {table_.stride}}}, run_)
-                       .Lines(/*continued=*/false);
+    table_lines_ =
+        Footprint({{table_.extent, 0, {table_.stride}}, table_.rows}, run_)
+            .Lines(/*continued=*/false);
   const bool fetch_table = !by_row && (worker_.far || row_bytes > kNearTable);
   const bool fetch_listed =
       worker_.far && (!adjacent || run_ >= kLineBytes / 2);

@@ -24,6 +24,7 @@ class ListMover {
   struct Table {
     int64_t extent;
     int64_t stride;
+    Loop rows;  // Those that a list spans, by its `from` stride.
     bool written;
   };
 

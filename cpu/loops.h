@@ -3,6 +3,7 @@
 #ifndef RESTRIDE_CPU_LOOPS_H_
 #define RESTRIDE_CPU_LOOPS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -36,6 +37,13 @@ inline plan::Nest<1> CanonicalNest(LoopSpan loops) {
 
 constexpr int64_t CeilDiv(int64_t a, int64_t b) {
   return a / b + (a % b != 0 ? 1 : 0);
+}
+
+// The largest divisor of `n` that is at most `most`, or 1.
+constexpr int64_t LargestDivisor(int64_t n, int64_t most) {
+  int64_t divisor = std::clamp<int64_t>(most, 1, n);
+  while (n % divisor != 0) --divisor;
+  return divisor;
 }
 
 // Sorts strides by magnitude, but 0 last.

@@ -79,8 +79,7 @@ Loops TakeSlabs(plan::Nest<1>& nest, int64_t elements) {
   if (axis == nest.rank) return {};
   Loops slabs(nest.axes + axis, nest.axes + nest.rank);
   Loop& cut = nest.axes[axis];
-  int64_t length = std::max<int64_t>(1, elements);
-  while (cut.extent % length != 0) --length;
+  const int64_t length = LargestDivisor(cut.extent, elements);
   // Slabs of a few elements would cost more than they save.
   if (axis == 0 && length < 256) return {};
   slabs[0] = {cut.extent / length, cut.to * length, {cut.from[0] * length}};

@@ -33,7 +33,6 @@ constexpr int64_t kBytesWorthAligning = 1 << 20;
 // A block of this size hides the cost of starting it. While a larger one is
 // staged, the streamed stores run dry, so only data in cache gets that.
 constexpr int64_t kFarBlockBytes = 4 << 10;
-constexpr int64_t kNearBlockBytes = 16 << 10;
 
 // With fewer blocks along a loop, those at its ends are the rule.
 constexpr int64_t kManyBlocks = 4;
@@ -255,7 +254,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
     if (run > 0)
-      shape.GrowTo((worker.far ? kFarBlockBytes : kNearBlockBytes) / traffic);
+      shape.GrowTo((worker.far ? kFarBlockBytes : goals.near_bytes) / traffic);
     int64_t longest = goals.point_bytes;
     for (size_t i = 0; i < cuts.size(); ++i) {
       cuts[i] = shape.CutOf(i, align && run > 0);

@@ -61,6 +61,8 @@ struct BlockGoals {
   // Runs are shortened to stay within this. That leaves room in L1 for the
   // sources.
   int64_t largest = 20 << 10;
+  // The size to aim for in cache.
+  int64_t near_bytes = 16 << 10;
 };
 
 // Where a destination's runs cannot be cut on the boundaries of lines, a block
