@@ -7,12 +7,7 @@
 //                            ::testing::PrintToStringParamName());
 //   }
 //
-// The environment can change a run:
-//   RESTRIDE_SEED=N          Draws other cases.
-//   RESTRIDE_CASES=N         Draws N cases a test, whatever the target says.
-//   RESTRIDE_CASE=N          Runs only that case, as a failure names it.
-//   RESTRIDE_HUGE=1          Adds the cases of several GiB.
-//   RESTRIDE_REQUIRE_GPU=1   Fails, rather than skips, if a back end is absent.
+// docs/testing.md lists the environment variables that change a run.
 
 #ifndef RESTRIDE_TESTING_DIFFERENTIAL_H_
 #define RESTRIDE_TESTING_DIFFERENTIAL_H_
