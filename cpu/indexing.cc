@@ -346,12 +346,17 @@ absl::Status RunAsJoin(const IndexOp& op, const Table& table,
 }
 
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
-  // A slice costs a line of the table at least.
-  const int64_t slice_bytes = op.plan.slice.NumElements() * SizeOf(op.dtype);
-  // Broadcast indices can be more than any memory would hold.
+  // Each slice brings in a line of the table at least, until all of it is
+  // there. Broadcast indices can be more than any memory would hold.
+  const absl::int128 slice_bytes =
+      op.plan.slice.NumElements() * SizeOf(op.dtype);
+  const int64_t positions = op.plan.positions.NumElements();
   const auto traffic = static_cast<int64_t>(std::min<absl::int128>(
-      INT64_MAX, op.plan.positions.NumElements() *
-                     (2 * absl::int128(slice_bytes) + kLineBytes)));
+      INT64_MAX,
+      positions * (2 * slice_bytes + SizeOf(op.index_dtype)) +
+          std::min<absl::int128>(
+              absl::int128(positions) * kLineBytes,
+              absl::int128(op.plan.extent) * std::abs(op.plan.stride))));
   std::atomic<bool> bad = false;
   RESTRIDE_RETURN_IF_ERROR(
       scheduler.Run(traffic, [&](Worker worker, Share share) {

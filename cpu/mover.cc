@@ -21,7 +21,7 @@ constexpr int64_t kLongRun = 24;
 
 // The number of runs from which planning a kernel pays.
 constexpr int64_t kRunsWorthATranspose = 256;
-constexpr int64_t kRunsWorthAShuffle = 8192;
+constexpr int64_t kRunsWorthAShuffle = 4096;
 constexpr int64_t kRunsWorthTwoSteps = 32768;
 
 // An inner loop shorter than this costs more to start than to run.
@@ -101,7 +101,8 @@ void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
       !(transpose_ && transpose_->lanes() >= 8)) {
     shuffle_ = Shuffle::Plan(
         loops_, run_, gaps,
-        std::min(kMaxShuffleCost, cycles_ / static_cast<double>(runs)));
+        std::min(kMaxShuffleCost, cycles_ / static_cast<double>(runs)),
+        /*budget=*/runs * uses);
     if (shuffle_) {
       kernel_ = Kernel::kShuffle;
       cycles_ = shuffle_->cost() * static_cast<double>(runs);

@@ -19,6 +19,10 @@ namespace {
 // A longer pattern costs more to plan, and leaves each pass fewer repeats.
 constexpr int64_t kMaxPatternBytes = 1024;
 
+// What it takes to compile a pattern.
+constexpr int64_t kCyclesToStart = 3000;
+constexpr int64_t kCyclesPerElement = 40;
+
 // The loops inside loop `axis`, and `count` iterations of that one.
 struct Pattern {
   size_t axis;
@@ -73,18 +77,24 @@ class Compiler {
   bool Compile(LoopSpan pattern, int64_t width) {
     int64_t to_end = width;
     from_end_ = width;
+    int64_t sizes = width | kMaxUnit;
     for (const Loop& loop : pattern) {
       to_end += loop.to * (loop.extent - 1);
       from_end_ += std::max<int64_t>(0, loop.from[0]) * (loop.extent - 1);
+      sizes |= loop.to;
     }
+    unit_ = sizes & -sizes;
+
+    // Only the first byte of each unit has an entry.
     int64_t source_of[kMaxPatternBytes];
-    std::fill_n(source_of, to_end, kGap);
+    for (int64_t to = 0; to < to_end; to += unit_) source_of[to] = kGap;
     for (const Offsets at : ListOffsets(pattern)) {
-      for (int64_t i = 0; i < width; ++i) source_of[at.to + i] = at.from + i;
+      for (int64_t i = 0; i < width; i += unit_)
+        source_of[at.to + i] = at.from + i;
     }
     for (int64_t to = 0; to < to_end;) {
       if (source_of[to] == kGap) {
-        ++to;
+        to += unit_;
         continue;
       }
       to = std::min(to, to_end - vector_);
@@ -99,6 +109,7 @@ class Compiler {
 
  private:
   static constexpr int64_t kGap = INT64_MAX;
+  static constexpr int64_t kMaxUnit = 8;
 
   // A wide store costs more if it straddles two lines, and much more if it is
   // masked.
@@ -107,7 +118,7 @@ class Compiler {
     return !whole ? 7 : aligned_ && to % vector_ == 0 ? 1.5 : 3;
   }
 
-  // Puts each byte in the first window of the source that can stretch to it.
+  // Puts each unit in the first window of the source that can stretch to it.
   bool CompileVector(int64_t to, const int64_t* source_of) {
     struct Window {
       int64_t low;
@@ -117,14 +128,15 @@ class Compiler {
     uint8_t window_of[ShufflePass::kMaxBytes];
     int count = 0;
     bool has_gaps = false;
-    for (int64_t i = 0; i < vector_; ++i) {
+    for (int64_t i = 0; i < vector_; i += unit_) {
       const int64_t from = source_of[i];
       window_of[i] = ShufflePass::kKeep;
       has_gaps |= from == kGap;
       if (from == kGap) continue;
       int w = count - 1;
-      while (w >= 0 && (from - windows[w].low >= vector_ ||
-                        windows[w].high - from >= vector_))
+      while (w >= 0 &&
+             std::max(from - windows[w].low, windows[w].high - from) + unit_ >
+                 vector_)
         --w;
       if (w < 0) {
         if (++cycles_ >= max_cycles_) return false;
@@ -149,13 +161,16 @@ class Compiler {
       ShufflePass& pass = passes_.back();
       pass.from[pass.windows++] = std::min(windows[w].low, from_end_ - vector_);
     }
-    for (int64_t i = 0; i < vector_; ++i) {
+    for (int64_t i = 0; i < vector_; i += unit_) {
       if (window_of[i] == ShufflePass::kKeep) continue;
       ShufflePass& pass =
           passes_[first + window_of[i] / ShufflePass::kMaxWindows];
       const uint8_t w = window_of[i] % ShufflePass::kMaxWindows;
-      pass.lane[i] = static_cast<uint8_t>(source_of[i] - pass.from[w]);
-      pass.window[i] = w;
+      const int64_t lane = source_of[i] - pass.from[w];
+      for (int64_t byte = 0; byte < unit_; ++byte) {
+        pass.lane[i + byte] = static_cast<uint8_t>(lane + byte);
+        pass.window[i + byte] = w;
+      }
     }
     return cycles_ < max_cycles_;
   }
@@ -164,6 +179,7 @@ class Compiler {
   const bool aligned_;  // The repeats lie whole vectors apart.
   const bool gaps_allowed_;
   const double max_cycles_;
+  int64_t unit_ = 1;  // Bytes that always move together.
   int64_t from_end_ = 0;
   double cycles_ = 0;
   std::vector<ShufflePass> passes_;
@@ -192,7 +208,7 @@ std::vector<Offsets> ListRepeats(LoopSpan loops, Pattern pattern) {
 }  // namespace
 
 std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
-                                     double max_cost) {
+                                     double max_cost, int64_t budget) {
   Shuffle plan;
   std::optional<Pattern> best;
   for (const Pattern pattern :
@@ -207,6 +223,10 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
     if (max_cost * static_cast<double>(plan.kernel_.vector_bytes) <
         2 * static_cast<double>(width))
       break;
+    const int64_t cycles =
+        kCyclesToStart + kCyclesPerElement * NumIterations(inner);
+    if (cycles > budget) continue;
+    budget -= cycles;
     const bool aligned =
         inner.back().to * pattern.count % plan.kernel_.vector_bytes == 0;
     Compiler compiler(plan.kernel_, gaps, aligned, max_cost * elements);

@@ -28,9 +28,9 @@ enum class Gaps {
 class Shuffle {
  public:
   // Nothing unless the canonical `loops` can run at under `max_cost` cycles an
-  // element. Planning takes a microsecond or a few.
+  // element. Planning takes at most about `budget` cycles.
   static std::optional<Shuffle> Plan(LoopSpan loops, int64_t width, Gaps gaps,
-                                     double max_cost);
+                                     double max_cost, int64_t budget);
 
   // An estimate, in cycles for each element.
   double cost() const { return cost_; }
