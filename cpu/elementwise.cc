@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "restride/cpu/block_io.h"
+#include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/runs.h"
@@ -101,7 +102,8 @@ struct Space {
 
   int64_t Bytes() const {
     int64_t traffic = 0;
-    for (const Access& access : accesses) traffic += access.Bytes(extents);
+    for (int i = 0; i <= N; ++i)
+      traffic += Footprint(BlockLoops(extents, i), accesses[i].unit).Bytes();
     return traffic;
   }
 

@@ -3,6 +3,7 @@
 #ifndef RESTRIDE_CPU_FOOTPRINT_H_
 #define RESTRIDE_CPU_FOOTPRINT_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -18,6 +19,12 @@ class Footprint {
 
   // The length of its stretches, in which no gap is as long as a line.
   int64_t stretch() const { return stretch_; }
+
+  // About the size of its lines, used or not.
+  int64_t Bytes() const {
+    return NumIterations(stretches_) *
+           (stretch_ + std::max<int64_t>(0, kLineBytes - width_));
+  }
 
   // Offsets that hit every line at any alignment, in address order. If the
   // block is `continued` by another, the line that they may share is left to
