@@ -6,6 +6,7 @@
 #include "restride/kernels/operands.h"
 #include "restride/shape/broadcast.h"
 #include "restride/shape/infer_join.h"
+#include "restride/shape/room.h"
 #include "restride/shape/status.h"
 
 namespace restride {
@@ -38,15 +39,25 @@ absl::StatusOr<Tensor> Produce(
   return output;
 }
 
-// Likewise, with an output for each of `shapes`.
+// Likewise, for an op that parts `input` into `count` outputs.
 absl::StatusOr<Tensors> ProduceMany(
-    std::string_view op, const Placement& on, DType dtype,
-    absl::Span<const Shape> shapes,
+    std::string_view op, const Placement& on, const ConstView& input,
+    size_t count, absl::FunctionRef<const Shape&(size_t)> shape_of,
     absl::FunctionRef<absl::Status(const Tensors&)> run) {
+  // A tensor's reference counts, and the padding that aligns its storage.
+  constexpr size_t kOwnerBytes = 320;
+  size_t bytes = count * (internal::CopyBytes(input.rank()) + kOwnerBytes);
+  // Storage on the same heap must not take the room that was found for those.
+  if (bytes >= internal::kTrustedBytes && !on.allocator &&
+      input.device() == Device{}) {
+    bytes += input.num_elements() * input.element_bytes();
+  }
+  RESTRIDE_RETURN_IF_ERROR(internal::CheckRoom(op, bytes));
   Tensors outputs;
-  outputs.reserve(shapes.size());
-  for (const Shape& shape : shapes) {
-    absl::StatusOr<Tensor> output = Tensor::Allocate(on, dtype, shape);
+  outputs.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    absl::StatusOr<Tensor> output =
+        Tensor::Allocate(on, input.dtype(), shape_of(i));
     if (!output.ok()) return Prefixed(output.status(), op);
     outputs.push_back(*std::move(output));
   }
@@ -60,7 +71,12 @@ absl::StatusOr<Shape> InferJoin(std::string_view op,
                                 const Inputs& inputs, int64_t axis) {
   RESTRIDE_RETURN_IF_ERROR(
       CheckOperandCount(op, "input", inputs.views().size()));
+  size_t bytes = 0;
+  for (const ConstView& input : inputs.views())
+    bytes += sizeof(Shape) + internal::ShapeHeapBytes(input.rank());
+  RESTRIDE_RETURN_IF_ERROR(internal::CheckRoom(op, bytes));
   std::vector<Shape> shapes;
+  shapes.reserve(inputs.views().size());
   for (const ConstView& input : inputs.views()) shapes.push_back(input.shape());
   return infer(shapes, axis);
 }
@@ -112,7 +128,8 @@ absl::StatusOr<Tensors> Split(const Placement& on, const ConstView& input,
   RESTRIDE_ASSIGN_OR_RETURN(const std::vector<Shape> shapes,
                             InferSplit(input.shape(), sizes, axis));
   return ProduceMany(
-      "Split", on, input.dtype(), shapes,
+      "Split", on, input, shapes.size(),
+      [&](size_t i) -> const Shape& { return shapes[i]; },
       [&](const Tensors& out) { return Split(on.backend, input, axis, out); });
 }
 
@@ -124,10 +141,11 @@ absl::StatusOr<Tensors> Unstack(const Placement& on, const ConstView& input,
                             InferUnstack(input.shape(), axis));
   const int64_t count = input.shape()[*input.shape().Axis(kOp, axis)];
   RESTRIDE_RETURN_IF_ERROR(CheckOperandCount(kOp, "output", count));
-  return ProduceMany(kOp, on, input.dtype(), std::vector<Shape>(count, piece),
-                     [&](const Tensors& out) {
-                       return Unstack(on.backend, input, axis, out);
-                     });
+  return ProduceMany(
+      kOp, on, input, count, [&](size_t) -> const Shape& { return piece; },
+      [&](const Tensors& out) {
+        return Unstack(on.backend, input, axis, out);
+      });
 }
 
 absl::StatusOr<Tensor> Pad(const Placement& on, const ConstView& input,

@@ -23,9 +23,8 @@ bool BroadcastsTo(const Shape& shape, const Shape& target) {
   return true;
 }
 
-ABSL_ATTRIBUTE_COLD absl::Status RefuseShapes(std::string_view op,
-                                              const Shape& a, const Shape& b,
-                                              const Shape& output) {
+ABSL_ATTRIBUTE_COLD ABSL_ATTRIBUTE_NOINLINE absl::Status RefuseShapes(
+    std::string_view op, const Shape& a, const Shape& b, const Shape& output) {
   RESTRIDE_ASSIGN_OR_RETURN(const Shape result, InferBroadcast(a, b, op));
   return InvalidArgument(op, ": the output has shape ", output,
                          ", but inputs of shapes ", a, " and ", b, " give ",
@@ -57,8 +56,9 @@ ConstView PlaceAtAxis(const ConstView& b, const Shape& a, int64_t axis) {
   return b.Reshape(placed->aligned.dims());
 }
 
-absl::Status Binary(const Backend& on, BinaryOp op, const ConstView& a,
-                    const ConstView& b, const View& output) {
+[[gnu::flatten]] absl::Status Binary(const Backend& on, BinaryOp op,
+                                     const ConstView& a, const ConstView& b,
+                                     const View& output) {
   const std::string_view name = OpName(op);
   const Device device = on.device();
   RESTRIDE_RETURN_IF_ERROR(CheckSource(name, device, a, kFirst));

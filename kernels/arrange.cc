@@ -97,7 +97,7 @@ absl::Status Pad(const Backend& on, const ConstView& input,
   for (int axis = 0; axis < input.rank(); ++axis) {
     maps.push_back(MapPadded(input.shape()[axis], widths[axis], padding.mode));
   }
-  return CopyMapped(on, input, maps, output);
+  return CopyMapped("Pad", on, input, maps, output);
 }
 
 absl::Status Roll(const Backend& on, const ConstView& input,
@@ -128,7 +128,7 @@ absl::Status Roll(const Backend& on, const ConstView& input,
     maps.emplace_back(shape[axis])
         .AddPeriodic({total[axis], 0, shape[axis]}, shape[axis]);
   }
-  return CopyMapped(on, input, maps, output);
+  return CopyMapped("Roll", on, input, maps, output);
 }
 
 absl::Status Tile(const Backend& on, const ConstView& input,
@@ -149,7 +149,7 @@ absl::Status Tile(const Backend& on, const ConstView& input,
     const int64_t extent = tile.shape()[axis];
     maps.emplace_back(output.shape()[axis]).AddPeriodic({0, 0, extent}, extent);
   }
-  return CopyMapped(on, tile, maps, output);
+  return CopyMapped("Tile", on, tile, maps, output);
 }
 
 }  // namespace restride

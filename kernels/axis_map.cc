@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "restride/kernels/view_list.h"
 #include "restride/shape/odometer.h"
+#include "restride/shape/room.h"
 #include "restride/shape/status.h"
 
 namespace restride::internal {
@@ -59,14 +61,21 @@ void AxisMap::AddPeriodic(const Run& run, absl::int128 period) {
   add_clipped(first + whole * period);
 }
 
-absl::Status CopyMapped(const Backend& on, const ConstView& input,
-                        absl::Span<const AxisMap> maps, const View& output) {
+absl::Status CopyMapped(std::string_view op, const Backend& on,
+                        const ConstView& input, absl::Span<const AxisMap> maps,
+                        const View& output) {
   Dims run_counts;
+  size_t batch = 1;
   for (const AxisMap& map : maps) {
     run_counts.push_back(static_cast<int64_t>(map.runs().size()));
+    batch = std::min(batch * map.runs().size(), kCopiesPerBatch);
   }
+  RESTRIDE_RETURN_IF_ERROR(CheckRoom(
+      op, 2 * batch * CopyBytes(2 * output.rank()) + PlanningBytes(batch, 0)));
   std::vector<ConstView> from;
   std::vector<View> to;
+  from.reserve(batch);
+  to.reserve(batch);
   for (Odometer choice(run_counts); !choice.done();) {
     Block block = {input.layout().offset(), output.layout().offset()};
     for (size_t axis = 0; axis < maps.size(); ++axis) {

@@ -6,6 +6,7 @@
 #define RESTRIDE_KERNELS_AXIS_MAP_H_
 
 #include <cstdint>
+#include <string_view>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/numeric/int128.h"
@@ -49,8 +50,9 @@ class AxisMap {
 
 // Copies every combination of one run from each axis. The views are validated,
 // not empty, and have one axis for each map.
-absl::Status CopyMapped(const Backend& on, const ConstView& input,
-                        absl::Span<const AxisMap> maps, const View& output);
+absl::Status CopyMapped(std::string_view op, const Backend& on,
+                        const ConstView& input, absl::Span<const AxisMap> maps,
+                        const View& output);
 
 }  // namespace restride::internal
 

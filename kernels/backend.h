@@ -20,6 +20,9 @@ namespace restride {
 struct JoinAxis {
   int axis = 0;
   bool stacked = false;
+  // If true, the pieces differ only in where they are, so a plan need read no
+  // more than the address of each. Strides that are never followed may differ.
+  bool alike = false;
 };
 
 // Where indices point. The indexed tensor has shape [before..., extent,
@@ -38,6 +41,13 @@ struct ScatterMode {
   // ScatterScratchBytes() bytes on the device, at any alignment.
   absl::Span<std::byte> scratch;
 };
+
+// Before CopyMany, Join and Split, the op checks that the host has this much
+// room for the back end's lists: a JoinPlan, and 128 bytes a piece beside it.
+// `rank` is the whole's, or 0 for the pairs of CopyMany.
+constexpr size_t PlanningBytes(size_t pieces, int rank) {
+  return pieces * (160 + sizeof(int64_t) * rank);
+}
 
 // Runs ops on one device. Call it through the ops, which validate: a back end
 // trusts that views are in bounds and on its device, that shapes and dtypes

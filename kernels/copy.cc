@@ -3,8 +3,10 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/base/attributes.h"
 #include "restride/kernels/operands.h"
 #include "restride/shape/infer_join.h"
+#include "restride/shape/room.h"
 #include "restride/shape/status.h"
 
 namespace restride {
@@ -18,6 +20,8 @@ absl::Status CopyManyWithSomeInPlace(const Backend& on,
                                      Overflow overflow) {
   std::vector<ConstView> moved_from;
   std::vector<View> moved_to;
+  moved_from.reserve(from.size());
+  moved_to.reserve(to.size());
   for (size_t i = 0; i < from.size(); ++i) {
     if (!IsSameView(from[i], to[i])) {
       moved_from.push_back(from[i]);
@@ -29,6 +33,28 @@ absl::Status CopyManyWithSomeInPlace(const Backend& on,
   return on.CopyMany(moved_from, moved_to, overflow);
 }
 
+// The rest of CopyOrCast, for an input that has the output's shape.
+absl::Status CopyAlike(std::string_view op, const Backend& on,
+                       const ConstView& input, const View& output,
+                       Overflow overflow) {
+  RESTRIDE_RETURN_IF_ERROR(CheckDisjoint(op, output, kTheOutput, input,
+                                         kTheInput, InPlace::kAllowed));
+  output.MarkWritten();
+  return on.Copy(input, output, overflow);
+}
+
+ABSL_ATTRIBUTE_NOINLINE absl::Status CopyStretched(std::string_view op,
+                                                   const Backend& on,
+                                                   const ConstView& input,
+                                                   const View& output,
+                                                   Overflow overflow) {
+  const ConstView stretched = input.BroadcastTo(output.shape());
+  if (stretched.ok()) return CopyAlike(op, on, stretched, output, overflow);
+  return InvalidArgument(op, ": the input has shape ", input.shape(),
+                         ", which does not broadcast to the output's ",
+                         output.shape());
+}
+
 absl::Status CopyOrCast(std::string_view op, const Backend& on,
                         const ConstView& input, const View& output,
                         Conversion conversion) {
@@ -37,29 +63,21 @@ absl::Status CopyOrCast(std::string_view op, const Backend& on,
   RESTRIDE_RETURN_IF_ERROR(CheckDestination(op, device, output, kTheOutput));
   RESTRIDE_RETURN_IF_ERROR(
       CheckDTypes(op, input, kTheInput, output, kTheOutput, conversion));
-  if (input.shape() != output.shape()) {
-    const ConstView stretched = input.BroadcastTo(output.shape());
-    if (stretched.ok())
-      return CopyOrCast(op, on, stretched, output, conversion);
-    return InvalidArgument(op, ": the input has shape ", input.shape(),
-                           ", which does not broadcast to the output's ",
-                           output.shape());
-  }
-  RESTRIDE_RETURN_IF_ERROR(CheckDisjoint(op, output, kTheOutput, input,
-                                         kTheInput, InPlace::kAllowed));
-  output.MarkWritten();
-  return on.Copy(input, output, OverflowOf(conversion));
+  const Overflow overflow = OverflowOf(conversion);
+  return input.shape() == output.shape()
+             ? CopyAlike(op, on, input, output, overflow)
+             : CopyStretched(op, on, input, output, overflow);
 }
 
 }  // namespace
 
-absl::Status Copy(const Backend& on, const ConstView& input,
-                  const View& output) {
+[[gnu::flatten]] absl::Status Copy(const Backend& on, const ConstView& input,
+                                   const View& output) {
   return CopyOrCast("Copy", on, input, output, Conversion());
 }
 
-absl::Status Cast(const Backend& on, const ConstView& input, const View& output,
-                  Overflow overflow) {
+[[gnu::flatten]] absl::Status Cast(const Backend& on, const ConstView& input,
+                                   const View& output, Overflow overflow) {
   return CopyOrCast("Cast", on, input, output, Converting{overflow});
 }
 
@@ -68,13 +86,19 @@ absl::Status CopyMany(const Backend& on, const Inputs& inputs,
   constexpr std::string_view kOp = "CopyMany";
   const absl::Span<const ConstView> from = inputs.views();
   const absl::Span<const View> to = outputs.views();
+  const Device device = on.device();
   if (from.size() != to.size()) {
+    // A list that found no room has become one failed view.
+    if (from.size() == 1)
+      RESTRIDE_RETURN_IF_ERROR(CheckSource(kOp, device, from[0], {"input", 0}));
+    if (to.size() == 1)
+      RESTRIDE_RETURN_IF_ERROR(CheckSource(kOp, device, to[0], {"output", 0}));
     return InvalidArgument(kOp, ": there are ", from.size(), " inputs but ",
                            to.size(), " outputs");
   }
   RESTRIDE_RETURN_IF_ERROR(CheckOperandCount(kOp, "input", from.size()));
-  const Device device = on.device();
   bool some_in_place = false;
+  size_t copy_bytes = 0;
   for (int64_t i = 0; i < static_cast<int64_t>(from.size()); ++i) {
     const Operand input = {"input", i};
     const Operand output = {"output", i};
@@ -84,8 +108,11 @@ absl::Status CopyMany(const Backend& on, const Inputs& inputs,
         CheckDTypes(kOp, from[i], input, to[i], output, conversion));
     RESTRIDE_RETURN_IF_ERROR(CheckShape(kOp, to[i], output, from[i].shape()));
     some_in_place |= from[i].data() == to[i].data();
+    copy_bytes += 2 * internal::CopyBytes(to[i].rank());
   }
   RESTRIDE_RETURN_IF_ERROR(CheckAllDisjoint(kOp, from, to, InPlace::kAllowed));
+  RESTRIDE_RETURN_IF_ERROR(internal::CheckRoom(
+      kOp, PlanningBytes(to.size(), 0) + (some_in_place ? copy_bytes : 0)));
   for (const View& output : to) output.MarkWritten();
   const Overflow overflow = OverflowOf(conversion);
   if (some_in_place) return CopyManyWithSomeInPlace(on, from, to, overflow);

@@ -86,12 +86,12 @@ inline bool ReadDevice(DLDevice from, Device& to) {
   }
 }
 
-ABSL_ATTRIBUTE_COLD View Failed(absl::Status error) {
+ABSL_ATTRIBUTE_COLD ABSL_ATTRIBUTE_NOINLINE View Failed(absl::Status error) {
   return {nullptr, 0, DType::kU8, std::move(error)};
 }
 
 template <typename... Parts>
-ABSL_ATTRIBUTE_COLD View Refuse(const Parts&... parts) {
+ABSL_ATTRIBUTE_COLD ABSL_ATTRIBUTE_NOINLINE View Refuse(const Parts&... parts) {
   return Failed(InvalidArgument("DLPack: ", parts...));
 }
 
@@ -105,7 +105,7 @@ ABSL_ATTRIBUTE_NOINLINE View Dense(void* first, DType dtype,
 }
 
 template <typename ViewType>
-ViewType Import(const DLTensor& tensor) {
+[[gnu::flatten]] ViewType Import(const DLTensor& tensor) {
   const std::optional<DType> dtype = DTypeFrom(tensor.dtype);
   if (!dtype) {
     return Refuse("there is no dtype with code ", int{tensor.dtype.code}, ", ",

@@ -2,9 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
-#include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/types/span.h"
 #include "restride/kernels/arithmetic.h"
 #include "restride/kernels/operands.h"
@@ -19,17 +20,12 @@ constexpr Operand kTheIndices = {"the index tensor"};
 constexpr Operand kTheValues = {"the value tensor"};
 constexpr Operand kTheScratch = {"the scratch"};
 
-struct Indexed {
-  Indexing indexing;
-  Shape shape;  // Of the tensor that is not the table.
-};
-
 // What gather and scatter ask alike of a table, which is valid, and its
 // indices.
-absl::StatusOr<Indexed> CheckIndices(std::string_view op,
-                                     const ConstView& table,
-                                     const ConstView& indices, int64_t axis,
-                                     IndexPolicy policy) {
+absl::StatusOr<Indexing> CheckIndices(std::string_view op,
+                                      const ConstView& table,
+                                      const ConstView& indices, int64_t axis,
+                                      IndexPolicy policy) {
   RESTRIDE_RETURN_IF_ERROR(
       CheckSource(op, table.device(), indices, kTheIndices));
   if (indices.dtype() != DType::kI32 && indices.dtype() != DType::kI64) {
@@ -41,19 +37,16 @@ absl::StatusOr<Indexed> CheckIndices(std::string_view op,
                            static_cast<int>(policy.bad_index));
   }
   RESTRIDE_ASSIGN_OR_RETURN(const int at, ResolveAxis(op, axis, table.rank()));
-  RESTRIDE_ASSIGN_OR_RETURN(
-      Shape shape, InferGather(table.shape(), indices.shape(), at, op));
   if (policy.bad_index == BadIndex::kClamp && table.shape()[at] == 0 &&
       indices.num_elements() != 0) {
     return InvalidArgument(op, ": cannot clamp indices to axis ", at,
                            " of a table of shape ", table.shape());
   }
-  return Indexed{{at, policy.bad_index, policy.wrap_negative},
-                 std::move(shape)};
+  return Indexing{at, policy.bad_index, policy.wrap_negative};
 }
 
 // The bytes of `scratch` that the back end needs.
-absl::StatusOr<absl::Span<std::byte>> CheckScratch(
+ABSL_ATTRIBUTE_NOINLINE absl::StatusOr<absl::Span<std::byte>> CheckScratch(
     std::string_view op, const Backend& on, const View& scratch,
     const ConstView& values, const ConstView& indices, const ConstView& table) {
   RESTRIDE_ASSIGN_OR_RETURN(const size_t needed,
@@ -77,10 +70,12 @@ absl::StatusOr<absl::Span<std::byte>> CheckScratch(
   return absl::MakeSpan(scratch.data(), needed);
 }
 
-absl::Status ScatterOrAdd(std::string_view op, bool add, const Backend& on,
-                          const ConstView& values, const ConstView& indices,
-                          int64_t axis, const View& table,
-                          const ScatterOptions& options) {
+[[gnu::flatten]] absl::Status ScatterOrAdd(std::string_view op, bool add,
+                                           const Backend& on,
+                                           const ConstView& values,
+                                           const ConstView& indices,
+                                           int64_t axis, const View& table,
+                                           const ScatterOptions& options) {
   const Device device = on.device();
   RESTRIDE_RETURN_IF_ERROR(CheckSource(op, device, values, kTheValues));
   RESTRIDE_RETURN_IF_ERROR(CheckDestination(op, device, table, kTheTable));
@@ -93,12 +88,17 @@ absl::Status ScatterOrAdd(std::string_view op, bool add, const Backend& on,
   if (options.bad_index == BadIndex::kFill) {
     return InvalidArgument(op, ": only Gather can fill; use BadIndex::kSkip");
   }
-  RESTRIDE_ASSIGN_OR_RETURN(const Indexed indexed,
+  RESTRIDE_ASSIGN_OR_RETURN(const Indexing indexing,
                             CheckIndices(op, table, indices, axis, options));
-  const ConstView stretched = values.BroadcastTo(indexed.shape);
+  RESTRIDE_ASSIGN_OR_RETURN(
+      const Shape& shape,
+      InferGather(table.shape(), indices.shape(), indexing.axis, op));
+  std::optional<ConstView> broadcast;
+  if (values.shape() != shape) broadcast = values.BroadcastTo(shape);
+  const ConstView& stretched = broadcast ? *broadcast : values;
   if (!stretched.ok()) {
     return InvalidArgument(op, ": ", kTheValues, " has shape ", values.shape(),
-                           ", which does not broadcast to ", indexed.shape);
+                           ", which does not broadcast to ", shape);
   }
   RESTRIDE_RETURN_IF_ERROR(
       CheckDisjoint(op, table, kTheTable, values, kTheValues));
@@ -114,31 +114,34 @@ absl::Status ScatterOrAdd(std::string_view op, bool add, const Backend& on,
         CheckScratch(op, on, options.scratch, values, indices, table));
   }
   table.MarkWritten();
-  return on.Scatter(stretched, indices, indexed.indexing, mode, table);
+  return on.Scatter(stretched, indices, indexing, mode, table);
 }
 
 }  // namespace
 
-absl::Status Gather(const Backend& on, const ConstView& table,
-                    const ConstView& indices, int64_t axis, const View& output,
-                    const GatherOptions& options) {
+[[gnu::flatten]] absl::Status Gather(const Backend& on, const ConstView& table,
+                                     const ConstView& indices, int64_t axis,
+                                     const View& output,
+                                     const GatherOptions& options) {
   constexpr std::string_view kOp = "Gather";
   const Device device = on.device();
   RESTRIDE_RETURN_IF_ERROR(CheckSource(kOp, device, table, kTheTable));
   RESTRIDE_RETURN_IF_ERROR(CheckDestination(kOp, device, output, kTheOutput));
   RESTRIDE_RETURN_IF_ERROR(
       CheckSameDType(kOp, table, kTheTable, output, kTheOutput));
-  RESTRIDE_ASSIGN_OR_RETURN(const Indexed indexed,
+  RESTRIDE_ASSIGN_OR_RETURN(const Indexing indexing,
                             CheckIndices(kOp, table, indices, axis, options));
+  RESTRIDE_ASSIGN_OR_RETURN(
+      const Shape& shape,
+      InferGather(table.shape(), indices.shape(), indexing.axis, kOp));
   RESTRIDE_RETURN_IF_ERROR(options.fill.CheckIs(kOp, output.dtype()));
-  RESTRIDE_RETURN_IF_ERROR(CheckShape(kOp, output, kTheOutput, indexed.shape));
+  RESTRIDE_RETURN_IF_ERROR(CheckShape(kOp, output, kTheOutput, shape));
   RESTRIDE_RETURN_IF_ERROR(
       CheckDisjoint(kOp, output, kTheOutput, table, kTheTable));
   RESTRIDE_RETURN_IF_ERROR(
       CheckDisjoint(kOp, output, kTheOutput, indices, kTheIndices));
   output.MarkWritten();
-  return on.Gather(table, indices, indexed.indexing, options.fill.bits(),
-                   output);
+  return on.Gather(table, indices, indexing, options.fill.bits(), output);
 }
 
 absl::Status Scatter(const Backend& on, const ConstView& values,

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <string>
 
 #include "absl/container/inlined_vector.h"
 #include "restride/shape/overlap.h"
+#include "restride/shape/prefetch.h"
+#include "restride/shape/room.h"
 
 namespace restride {
 namespace {
@@ -38,21 +39,14 @@ absl::Status RefuseOverlap(std::string_view op, Overlap overlap,
 // or downward, and no input lies among them.
 bool AreEvidentlyDisjoint(absl::Span<const ConstView> inputs,
                           absl::Span<const View> outputs) {
-  uint64_t begin = std::numeric_limits<uint64_t>::max();
-  uint64_t end = 0;
-  const auto is_outside = [&](const Region& region) {
-    return region.begin >= end || region.end <= begin;
-  };
+  internal::Hull hull;
   for (const View& output : outputs) {
-    if (output.num_elements() == 0) continue;
-    const Region region = RegionOf(output, 0, true);
-    if (!is_outside(region)) return false;
-    begin = std::min(begin, region.begin);
-    end = std::max(end, region.end);
+    hull.Add(output);
+    if (!hull.in_order()) return false;
   }
-  return std::all_of(inputs.begin(), inputs.end(), [&](const ConstView& input) {
-    return is_outside(RegionOf(input, 0, false));
-  });
+  return std::none_of(
+      inputs.begin(), inputs.end(),
+      [&](const ConstView& input) { return hull.Meets(input); });
 }
 
 }  // namespace
@@ -77,8 +71,10 @@ absl::Status CheckAllDisjoint(std::string_view op,
 
   // Outputs are numbered first, then inputs.
   absl::InlinedVector<Region, 16> regions;
-  regions.reserve(outputs.size() + inputs.size());
+  if (!internal::TryReserve(regions, outputs.size() + inputs.size()))
+    return internal::NoRoom(op);
   for (size_t i = 0; i < outputs.size(); ++i) {
+    internal::PrefetchAhead(outputs, i);
     if (outputs[i].num_elements() == 0) continue;
     regions.push_back(RegionOf(outputs[i], i, /*written=*/true));
   }
@@ -92,6 +88,7 @@ absl::Status CheckAllDisjoint(std::string_view op,
   }
   const Conflict conflict = FindConflict(absl::MakeSpan(regions));
   if (conflict.overlap == Overlap::kNo) return absl::OkStatus();
+  if (conflict.out_of_memory) return internal::NoRoom(op);
 
   const auto describe = [&](uint32_t id) {
     if (id < outputs.size()) return Describe(outputs[id], {"output", id});

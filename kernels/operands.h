@@ -5,9 +5,11 @@
 #ifndef RESTRIDE_KERNELS_OPERANDS_H_
 #define RESTRIDE_KERNELS_OPERANDS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <string_view>
 
 #include "absl/base/attributes.h"
@@ -61,6 +63,31 @@ inline bool SpansMeet(const ConstView& a, const ConstView& b) {
   return below(a.span_begin(), b.span_end()) &&
          below(b.span_begin(), a.span_end());
 }
+
+// The addresses from the lowest to the highest of some views.
+class Hull {
+ public:
+  bool Meets(const ConstView& view) const {
+    return reinterpret_cast<uintptr_t>(
+        view.span_begin())<end_&& reinterpret_cast<uintptr_t>(view.span_end())>
+        begin_;
+  }
+
+  void Add(const ConstView& view) {
+    if (view.num_elements() == 0) return;
+    in_order_ &= !Meets(view);
+    begin_ = std::min(begin_, reinterpret_cast<uintptr_t>(view.span_begin()));
+    end_ = std::max(end_, reinterpret_cast<uintptr_t>(view.span_end()));
+  }
+
+  // Whether each view lay above or below all before it, so that no two overlap.
+  bool in_order() const { return in_order_; }
+
+ private:
+  uintptr_t begin_ = std::numeric_limits<uintptr_t>::max();
+  uintptr_t end_ = 0;
+  bool in_order_ = true;
+};
 
 }  // namespace internal
 

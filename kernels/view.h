@@ -47,6 +47,9 @@ class View : public ViewMethods<View, ConstView> {
     return const_cast<std::byte*>(ViewState::storage());
   }
 
+  // Whether MarkWritten has anything to do.
+  bool is_versioned() const { return version_counter() != nullptr; }
+
   // Advances the version of the Tensor that owns the storage, if one does.
   // Every op calls it on its destinations; so should code that writes through
   // data().

@@ -7,21 +7,6 @@ namespace {
 
 Layout EmptyLayout() { return *Layout::Strided({0}, {1}); }
 
-absl::Status CheckStorage(const void* storage, int64_t bytes, DType dtype) {
-  if (SizeOf(dtype) == 0) {
-    return InvalidArgument("View: ", static_cast<int>(dtype), " is no dtype");
-  }
-  uintptr_t end = 0;
-  if (bytes < 0 || __builtin_add_overflow(reinterpret_cast<uintptr_t>(storage),
-                                          bytes, &end)) {
-    return InvalidArgument("View: the storage cannot have ", bytes, " bytes");
-  }
-  if (storage == nullptr && bytes > 0) {
-    return InvalidArgument("View: the storage of ", bytes, " bytes is null");
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 ViewState::ViewState() : layout_(EmptyLayout()) {}
@@ -33,34 +18,20 @@ ViewState::ViewState(const void* storage, int64_t storage_bytes, DType dtype,
       device_(device),
       dtype_(dtype),
       element_bytes_(SizeOf(dtype)) {
-  absl::Status status = CheckStorage(storage, storage_bytes, dtype);
+  absl::Status status = CheckStorage();
   if (status.ok()) status = SetLayout(std::move(layout));
   Update(std::move(status));
 }
 
-ViewState::ViewState(const void* first, DType dtype,
-                     absl::Span<const int64_t> extents,
-                     absl::Span<const int64_t> strides, Device device)
-    : device_(device), dtype_(dtype), element_bytes_(SizeOf(dtype)) {
-  if (!layout_.TryCover(extents, strides)) {
-    absl::StatusOr<Layout> layout = Layout::Covering(extents, strides);
-    if (!layout.ok()) {
-      Fail(std::move(layout).status());
-      return;
-    }
+bool ViewState::Cover(absl::Span<const int64_t> extents,
+                      absl::Span<const int64_t> strides) {
+  absl::StatusOr<Layout> layout = Layout::Covering(extents, strides);
+  if (layout.ok()) {
     layout_ = *std::move(layout);
+  } else {
+    Fail(std::move(layout).status());
   }
-  uintptr_t lowest = 0;
-  if (__builtin_mul_overflow(layout_.span_end(), element_bytes_,
-                             &storage_bytes_) ||
-      __builtin_sub_overflow(reinterpret_cast<uintptr_t>(first),
-                             layout_.offset() * element_bytes_, &lowest)) {
-    Fail(InvalidArgument("View: ", dtype, " of ", layout_,
-                         " reaches outside the address space"));
-    return;
-  }
-  storage_ = reinterpret_cast<const std::byte*>(lowest);
-  Update(CheckStorage(storage_, storage_bytes_, dtype));
+  return ok();
 }
 
 void ViewState::Fail(absl::Status status) {

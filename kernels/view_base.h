@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -17,6 +18,7 @@
 #include "restride/shape/layout.h"
 #include "restride/shape/shape.h"
 #include "restride/shape/slice.h"
+#include "restride/shape/status.h"
 
 namespace restride {
 
@@ -99,7 +101,12 @@ class ViewState {
     }
   }
   // An OK `status` stands for a size of 2^63 bytes or more.
-  void Fail(absl::Status status);
+  ABSL_ATTRIBUTE_COLD void Fail(absl::Status status);
+
+  absl::Status CheckStorage() const;
+  // What Layout::TryCover declined. False if the view has failed.
+  ABSL_ATTRIBUTE_COLD bool Cover(absl::Span<const int64_t> extents,
+                                 absl::Span<const int64_t> strides);
 
   absl::Status SetLayout(absl::StatusOr<Layout> layout);
   absl::Status SetLayout(const Shape& shape, absl::Span<const int64_t> strides,
@@ -116,6 +123,45 @@ class ViewState {
   int element_bytes_ = 1;
   Layout layout_;
 };
+
+// Every operand from another library comes through these two, so they are
+// inline.
+
+inline absl::Status ViewState::CheckStorage() const {
+  if (element_bytes_ == 0) {
+    return InvalidArgument("View: ", static_cast<int>(dtype_), " is no dtype");
+  }
+  uintptr_t end = 0;
+  if (storage_bytes_ < 0 ||
+      __builtin_add_overflow(reinterpret_cast<uintptr_t>(storage_),
+                             storage_bytes_, &end)) {
+    return InvalidArgument("View: the storage cannot have ", storage_bytes_,
+                           " bytes");
+  }
+  if (storage_ == nullptr && storage_bytes_ > 0) {
+    return InvalidArgument("View: the storage of ", storage_bytes_,
+                           " bytes is null");
+  }
+  return absl::OkStatus();
+}
+
+inline ViewState::ViewState(const void* first, DType dtype,
+                            absl::Span<const int64_t> extents,
+                            absl::Span<const int64_t> strides, Device device)
+    : device_(device), dtype_(dtype), element_bytes_(SizeOf(dtype)) {
+  if (!layout_.TryCover(extents, strides) && !Cover(extents, strides)) return;
+  uintptr_t lowest = 0;
+  if (__builtin_mul_overflow(layout_.span_end(), element_bytes_,
+                             &storage_bytes_) ||
+      __builtin_sub_overflow(reinterpret_cast<uintptr_t>(first),
+                             layout_.offset() * element_bytes_, &lowest)) {
+    Fail(InvalidArgument("View: ", dtype_, " of ", layout_,
+                         " reaches outside the address space"));
+    return;
+  }
+  storage_ = reinterpret_cast<const std::byte*>(lowest);
+  Update(CheckStorage());
+}
 
 // Each method returns another `Self` on the same storage and moves no data. A
 // view that failed keeps its first error, so a chain is checked once, by the op

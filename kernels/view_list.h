@@ -3,6 +3,7 @@
 #ifndef RESTRIDE_KERNELS_VIEW_LIST_H_
 #define RESTRIDE_KERNELS_VIEW_LIST_H_
 
+#include <cstddef>
 #include <initializer_list>
 #include <iterator>
 #include <type_traits>
@@ -11,12 +12,23 @@
 
 #include "absl/types/span.h"
 #include "restride/kernels/view.h"
+#include "restride/shape/room.h"
 
 namespace restride {
 
+namespace internal {
+
+// The memory that a copy of a view of this rank takes.
+constexpr size_t CopyBytes(int rank) {
+  return sizeof(View) + 2 * ShapeHeapBytes(rank);
+}
+
+}  // namespace internal
+
 // Takes a braced list, or a vector, array or span of `ViewType` or of anything
 // derived from it. Like a span it refers to its argument, so it is only for
-// parameters. A list of a derived type costs a copy of each view.
+// parameters. A list of a derived type costs a copy of each view; with no
+// room for those, it becomes one view that has failed.
 template <typename ViewType>
 class ViewList {
  public:
@@ -32,7 +44,15 @@ class ViewList {
     if constexpr (std::is_same_v<Item, ViewType>) {
       views_ = {std::data(views), std::size(views)};
     } else {
-      converted_.assign(std::begin(views), std::end(views));
+      size_t bytes = 0;
+      for (const ConstView& view : views)
+        bytes += internal::CopyBytes(view.rank());
+      if (internal::HasRoom(bytes)) {
+        converted_.assign(std::begin(views), std::end(views));
+      } else {
+        converted_.emplace_back(nullptr, 0, DType::kU8,
+                                internal::NoRoom("ViewList"));
+      }
       views_ = converted_;
     }
   }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "restride/shape/room.h"
 #include "restride/shape/status.h"
 
 namespace restride {
@@ -24,7 +25,8 @@ absl::StatusOr<Shape> InferJoin(std::string_view op, bool stacked,
 
 }  // namespace
 
-absl::Status JoinInference::Start(const Shape& first, int64_t axis) {
+[[gnu::flatten]] absl::Status JoinInference::Start(const Shape& first,
+                                                   int64_t axis) {
   const int rank = first.rank() + (stacked_ ? 1 : 0);
   if (rank > kMaxRank) {
     return InvalidArgument(op_, ": rank ", rank, " is past the limit of ",
@@ -111,6 +113,9 @@ absl::StatusOr<std::vector<Shape>> InferSplit(const Shape& input,
   }
   const int64_t rest =
       extent != kUnknown && unknowns == 1 ? extent - sum : kUnknown;
+  RESTRIDE_RETURN_IF_ERROR(internal::CheckRoom(
+      kOp,
+      sizes.size() * (sizeof(Shape) + internal::ShapeHeapBytes(input.rank()))));
   std::vector<Shape> pieces(sizes.size(), input);
   for (size_t i = 0; i < sizes.size(); ++i) {
     pieces[i][at] = sizes[i] == kUnknown ? rest : sizes[i];
@@ -125,6 +130,8 @@ absl::StatusOr<std::vector<int64_t>> EqualSizes(int64_t extent, int64_t parts,
                            " parts");
   }
   RESTRIDE_RETURN_IF_ERROR(CheckOperandCount("Split", "output", parts));
+  RESTRIDE_RETURN_IF_ERROR(
+      internal::CheckRoom("Split", parts * sizeof(int64_t)));
   if (extent == kUnknown) return std::vector<int64_t>(parts, kUnknown);
   const int64_t left_over = extent % parts;
   std::vector<int64_t> sizes(parts, extent / parts);

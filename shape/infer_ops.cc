@@ -4,14 +4,17 @@
 
 namespace restride {
 
-absl::StatusOr<Shape> InferGather(const Shape& table, const Shape& indices,
-                                  int64_t axis, std::string_view op) {
-  RESTRIDE_ASSIGN_OR_RETURN(int at, table.Axis(op, axis));
+[[gnu::flatten]] absl::StatusOr<Shape> InferGather(const Shape& table,
+                                                   const Shape& indices,
+                                                   int64_t axis,
+                                                   std::string_view op) {
+  RESTRIDE_ASSIGN_OR_RETURN(const int at, table.Axis(op, axis));
   RESTRIDE_RETURN_IF_ERROR(indices.Validate(op));
-  Shape result = table;
-  result.Erase(at);
-  for (const int64_t extent : indices) result.Insert(at++, extent);
-  RESTRIDE_RETURN_IF_ERROR(result.Validate(op));
+  Shape result;
+  for (int i = 0; i < at; ++i) result.Append(table[i]);
+  for (const int64_t extent : indices) result.Append(extent);
+  for (int i = at + 1; i < table.rank(); ++i) result.Append(table[i]);
+  if (result.rank() > kMaxRank) return result.Validate(op);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "restride/shape/layout.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -11,9 +12,6 @@ namespace restride {
 namespace {
 
 constexpr std::string_view kAsStrided = "AsStrided";
-
-// Times the widest element, 16 bytes, this still fits in 63 bits.
-constexpr int64_t kLargestUnusedStride = int64_t{1} << 58;
 
 // The checks that need no extent to be known.
 absl::Status CheckForm(std::string_view op, const Shape& shape,
@@ -30,35 +28,11 @@ absl::Status CheckForm(std::string_view op, const Shape& shape,
 
 }  // namespace
 
-bool Layout::Measure() {
-  const int64_t* const extents = shape_.begin();
-  const int64_t* const strides = strides_.data();
-  int64_t count = 1;
-  int64_t lowest = offset_;
-  int64_t highest = offset_;
-  bool contiguous = true;
-  bool overflow = false;
-  for (int axis = rank() - 1; axis >= 0; --axis) {
-    if (extents[axis] == 1) continue;
-    if (extents[axis] == 0) {
-      num_elements_ = span_begin_ = span_end_ = 0;
-      contiguous_ = true;
-      return true;
-    }
-    contiguous &= strides[axis] == count;
-    int64_t reach = 0;
-    overflow |= __builtin_mul_overflow(count, extents[axis], &count);
-    overflow |=
-        __builtin_mul_overflow(strides[axis], extents[axis] - 1, &reach);
-    overflow |= reach < 0 ? __builtin_add_overflow(lowest, reach, &lowest)
-                          : __builtin_add_overflow(highest, reach, &highest);
-  }
-  num_elements_ = count;
-  span_begin_ = lowest;
-  contiguous_ = contiguous;
-  int64_t length = 0;
-  return !overflow && !__builtin_add_overflow(highest, 1, &span_end_) &&
-         !__builtin_sub_overflow(span_end_, lowest, &length);
+bool Layout::MeasureEmpty() {
+  if (std::find(shape_.begin(), shape_.end(), 0) == shape_.end()) return false;
+  num_elements_ = span_begin_ = span_end_ = 0;
+  contiguous_ = true;
+  return true;
 }
 
 absl::StatusOr<Layout> Layout::Measured(std::string_view op, const Shape& shape,
@@ -118,26 +92,6 @@ absl::StatusOr<Layout> Layout::Covering(const Shape& shape,
     layout->span_end_ += layout->offset_;
   }
   return layout;
-}
-
-bool Layout::TryCover(absl::Span<const int64_t> extents,
-                      absl::Span<const int64_t> strides) {
-  if (rank() != 0 || extents.size() > kMaxRank ||
-      extents.size() != strides.size()) {
-    return false;
-  }
-  bool plain = true;
-  for (size_t axis = 0; axis < extents.size(); ++axis) {
-    plain &= extents[axis] >= 0 && strides[axis] <= kLargestUnusedStride &&
-             strides[axis] >= -kLargestUnusedStride;
-    shape_.Append(extents[axis]);
-    strides_.push_back(strides[axis]);
-  }
-  offset_ = 0;
-  if (!plain || !Measure()) return false;
-  offset_ = -std::exchange(span_begin_, 0);
-  span_end_ += offset_;
-  return true;
 }
 
 absl::Status Layout::CheckFits(int64_t storage_elements) const {

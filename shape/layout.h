@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "absl/base/optimization.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -95,6 +97,9 @@ class Layout {
   }
 
  private:
+  // Times the widest element, 16 bytes, this still fits in 63 bits.
+  static constexpr int64_t kLargestUnusedStride = int64_t{1} << 58;
+
   // Checks all but that the span begins at 0 or later.
   static absl::StatusOr<Layout> Measured(std::string_view op,
                                          const Shape& shape,
@@ -105,11 +110,10 @@ class Layout {
   absl::Status Assign(std::string_view op, const Shape& shape,
                       absl::Span<const int64_t> strides, int64_t offset);
 
-  // Keeps the positions `taken` of `axis`. Measure() must follow.
-  void Narrow(int axis, const Progression& taken);
-
   // Recomputes the cached figures. False if one of them overflows.
   bool Measure();
+  // Measure, for a layout with no elements. False if it has some.
+  bool MeasureEmpty();
 
   // Ops ask for these of every operand, so they are cached and come first.
   int64_t num_elements_ = 1;
@@ -121,6 +125,60 @@ class Layout {
   Shape shape_;
   Dims strides_;
 };
+
+// These two are most of the cost of making a view, so they are inline.
+
+inline bool Layout::Measure() {
+  const int64_t* const extents = shape_.begin();
+  const int64_t* const strides = strides_.data();
+  int64_t count = 1;
+  int64_t lowest = offset_;
+  int64_t highest = offset_;
+  int64_t gaps = 0;
+  for (size_t axis = strides_.size(); axis-- > 0;) {
+    const int64_t extent = extents[axis];
+    if (extent == 1) continue;
+    gaps |= strides[axis] ^ count;
+    int64_t reach = 0;
+    if (ABSL_PREDICT_FALSE(
+            __builtin_mul_overflow(count, extent, &count) ||
+            __builtin_mul_overflow(strides[axis], extent - 1, &reach) ||
+            (reach < 0 ? __builtin_add_overflow(lowest, reach, &lowest)
+                       : __builtin_add_overflow(highest, reach, &highest)))) {
+      return MeasureEmpty();
+    }
+  }
+  if (ABSL_PREDICT_FALSE(count == 0)) return MeasureEmpty();
+  num_elements_ = count;
+  span_begin_ = lowest;
+  contiguous_ = gaps == 0;
+  int64_t length = 0;
+  return !__builtin_add_overflow(highest, 1, &span_end_) &&
+         !__builtin_sub_overflow(span_end_, lowest, &length);
+}
+
+inline bool Layout::TryCover(absl::Span<const int64_t> extents,
+                             absl::Span<const int64_t> strides) {
+  if (rank() != 0 || extents.size() > kMaxRank ||
+      extents.size() != strides.size()) {
+    return false;
+  }
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    const int64_t extent = extents[axis];
+    const int64_t stride = strides[axis];
+    if (extent < 0 || stride > kLargestUnusedStride ||
+        stride < -kLargestUnusedStride) {
+      return false;
+    }
+    shape_.Append(extent);
+    strides_.push_back(stride);
+  }
+  offset_ = 0;
+  if (!Measure()) return false;
+  offset_ = -std::exchange(span_begin_, 0);
+  span_end_ += offset_;
+  return true;
+}
 
 // Checks as_strided for a graph compiler and returns `shape`. Bounds are
 // checked as far as the extents and `storage_elements` are known.

@@ -10,20 +10,24 @@
 #include <optional>
 #include <utility>
 
-#include "absl/container/fixed_array.h"
 #include "absl/container/inlined_vector.h"
 #include "restride/shape/footprint.h"
+#include "restride/shape/prefetch.h"
+#include "restride/shape/room.h"
 
 namespace restride {
 namespace {
 
 using internal::Footprint;
+using internal::TryReserve;
 using Term = Footprint::Term;
 
 // The steps of search that one question may take: a few milliseconds, and a few
 // microseconds more for each region.
 constexpr int64_t kWork = int64_t{1} << 18;
 constexpr int64_t kWorkPerRegion = 256;
+
+constexpr Conflict kOutOfMemory = {Overlap::kUndecided, 0, 0, true};
 
 // A region's footprint after any folding. There may be a million, so the terms
 // of a whole group share one list.
@@ -142,7 +146,9 @@ Conflict CheckPairs(absl::Span<const Member> group, int64_t& work) {
     const bool written = member.region->written;
     if (!check(member, open_written)) return conflict;
     if (written && !check(member, open_read)) return conflict;
-    (written ? open_written : open_read).push_back(&member);
+    Members& open = written ? open_written : open_read;
+    if (!TryReserve(open, open.size() + 1)) return kOutOfMemory;
+    open.push_back(&member);
   }
   return {};
 }
@@ -162,30 +168,27 @@ Conflict CheckGroup(absl::Span<Member> group, int folds, int64_t& work) {
   });
 }
 
-// Sorting leaves the layouts in no order, and 100,000 of them outgrow the
-// cache.
-constexpr size_t kPrefetchDistance = 8;
-void Prefetch(const Layout& layout) {
-  for (size_t byte = 0; byte < sizeof(layout); byte += 64) {
-    __builtin_prefetch(reinterpret_cast<const char*>(&layout) + byte);
-  }
-}
-
 Conflict CheckInterleaved(absl::Span<const Region> group, int64_t& work) {
-  size_t most_terms = 0;
-  for (const Region& region : group) most_terms += region.layout->rank();
-  absl::FixedArray<Term, 16> terms(most_terms);
-  Term* next = terms.data();
   absl::InlinedVector<Member, 4> members;
-  members.reserve(group.size());
+  absl::InlinedVector<Term, 16> terms;
+  if (!TryReserve(members, group.size()) || !TryReserve(terms, group.size()))
+    return kOutOfMemory;
+  // Sorting left the layouts in no order, so each is visited only once.
   for (size_t i = 0; i < group.size(); ++i) {
-    if (i + kPrefetchDistance < group.size())
-      Prefetch(*group[i + kPrefetchDistance].layout);
+    if (i + internal::kPrefetchDistance < group.size())
+      internal::Prefetch(*group[i + internal::kPrefetchDistance].layout);
     const Region& region = group[i];
     const Footprint footprint = FootprintOf(region);
-    members.push_back(
-        {region.begin, region.end, &region, {next, footprint.terms.size()}});
-    next = std::copy(footprint.terms.begin(), footprint.terms.end(), next);
+    const size_t count = footprint.terms.size();
+    if (!TryReserve(terms, terms.size() + count)) return kOutOfMemory;
+    for (const Term& term : footprint.terms) terms.push_back(term);
+    members.push_back({region.begin, region.end, &region, {nullptr, count}});
+  }
+  // The terms have now stopped moving.
+  Term* next = terms.data();
+  for (Member& member : members) {
+    member.terms = {next, member.terms.size()};
+    next += member.terms.size();
   }
   return CheckGroup(absl::MakeSpan(members), /*folds=*/0, work);
 }

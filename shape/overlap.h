@@ -33,6 +33,8 @@ struct Conflict {
   // Unless the answer is no, the ids of a written region and of the other one.
   uint32_t written = 0;
   uint32_t other = 0;
+  // The answer is kUndecided for want of memory, and the ids mean nothing.
+  bool out_of_memory = false;
 };
 
 // Looks for a written region that shares a byte with another region, in

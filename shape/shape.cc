@@ -76,19 +76,6 @@ bool Shape::IsCompatibleWith(const Shape& other) const {
   return std::equal(begin(), end(), other.begin(), other.end(), Compatible);
 }
 
-absl::Status Shape::Validate(std::string_view op) const {
-  if (dims_.size() > kMaxRank) {
-    return InvalidArgument(op, ": rank ", dims_.size(),
-                           " is past the limit of ", kMaxRank);
-  }
-  for (const int64_t extent : dims_) {
-    if (extent < kUnknown) {
-      return InvalidArgument(op, ": shape ", *this, " has a negative extent");
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<int64_t> Shape::NumElements() const {
   RESTRIDE_RETURN_IF_ERROR(Validate("NumElements"));
   return ValueOf("NumElements", Product(dims_), *this);

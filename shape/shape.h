@@ -73,7 +73,18 @@ class Shape {
   bool IsCompatibleWith(const Shape& other) const;
 
   // Refuses an extent below -1 and a rank past kMaxRank, in the name of `op`.
-  absl::Status Validate(std::string_view op = "Shape") const;
+  absl::Status Validate(std::string_view op = "Shape") const {
+    if (dims_.size() > kMaxRank) {
+      return InvalidArgument(op, ": rank ", dims_.size(),
+                             " is past the limit of ", kMaxRank);
+    }
+    for (const int64_t extent : dims_) {
+      if (extent < kUnknown) {
+        return InvalidArgument(op, ": shape ", *this, " has a negative extent");
+      }
+    }
+    return absl::OkStatus();
+  }
 
   // Validates the shape and returns `axis` as a number in [0, rank).
   absl::StatusOr<int> Axis(std::string_view op, int64_t axis) const {

@@ -6,7 +6,8 @@
 
 namespace restride {
 
-absl::Status CheckSlice(int rank, const SliceSpec& spec) {
+[[gnu::flatten]] absl::Status internal::CheckAnySlice(int rank,
+                                                      const SliceSpec& spec) {
   const size_t count = spec.starts.size();
   if (spec.ends.size() != count ||
       (!spec.axes.empty() && spec.axes.size() != count) ||

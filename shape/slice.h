@@ -49,6 +49,8 @@ inline Progression ResolveRange(const Range& range, int64_t extent,
   const int64_t low = forward ? 0 : -1;
   const int64_t high = extent + low;
   const auto place = [&](int64_t bound) {
+    if (static_cast<uint64_t>(bound) <= static_cast<uint64_t>(high))
+      return bound;
     return std::clamp(bound < 0 ? bound + extent : bound, low, high);
   };
   int64_t start = forward ? low : high;
@@ -97,9 +99,21 @@ inline absl::StatusOr<int> CheckSlice(int rank, int64_t axis,
   return ResolveAxis("Slice", axis, rank);
 }
 
+namespace internal {
+absl::Status CheckAnySlice(int rank, const SliceSpec& spec);
+}  // namespace internal
+
 // Also refuses lists of unequal length and an axis that is named twice. `rank`
 // is at most kMaxRank.
-absl::Status CheckSlice(int rank, const SliceSpec& spec);
+inline absl::Status CheckSlice(int rank, const SliceSpec& spec) {
+  // A slice of the leading axes can name none that is missing or repeated.
+  const size_t count = spec.starts.size();
+  bool plain = spec.axes.empty() && spec.ends.size() == count &&
+               count <= static_cast<size_t>(rank) &&
+               (spec.steps.empty() || spec.steps.size() == count);
+  for (const int64_t step : spec.steps) plain &= step != 0;
+  return plain ? absl::OkStatus() : internal::CheckAnySlice(rank, spec);
+}
 
 absl::StatusOr<Shape> InferSlice(const Shape& shape, int64_t axis,
                                  const Range& range,

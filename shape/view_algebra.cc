@@ -48,28 +48,46 @@ std::optional<Dims> ReshapedStrides(const Layout& from, const Shape& target) {
   return strides;
 }
 
-}  // namespace
-
-void Layout::Narrow(int axis, const Progression& taken) {
-  shape_[axis] = taken.count;
-  if (num_elements_ == 0) return;
-  offset_ += taken.first * strides_[axis];
-  if (taken.count > 1) strides_[axis] *= taken.step;
+// Keeps the positions `taken` of an axis of a layout, which may be `empty`.
+void Narrow(const Progression& taken, bool empty, int64_t& extent,
+            int64_t& stride, int64_t& offset) {
+  extent = taken.count;
+  if (empty) return;
+  offset += taken.first * stride;
+  if (taken.count > 1) stride *= taken.step;
 }
 
-absl::Status Layout::Slice(int64_t axis, const Range& range, SliceMode mode) {
+}  // namespace
+
+[[gnu::flatten]] absl::Status Layout::Slice(int64_t axis, const Range& range,
+                                            SliceMode mode) {
   RESTRIDE_ASSIGN_OR_RETURN(const int at, CheckSlice(rank(), axis, range));
-  Narrow(at, ResolveRange(range, shape_[at], mode));
+  Narrow(ResolveRange(range, shape_[at], mode), num_elements_ == 0, shape_[at],
+         strides_[at], offset_);
   Measure();
   return absl::OkStatus();
 }
 
-absl::Status Layout::Slice(const SliceSpec& spec) {
+[[gnu::flatten]] absl::Status Layout::Slice(const SliceSpec& spec) {
   RESTRIDE_RETURN_IF_ERROR(CheckSlice(rank(), spec));
-  for (size_t i = 0; i < spec.starts.size(); ++i) {
-    const int at = spec.axis(i, rank());
-    Narrow(at, ResolveRange(spec.range(i), shape_[at], spec.mode));
+  if (spec.starts.empty()) return absl::OkStatus();
+  // These are locals, since a store to an extent might alias the members.
+  int64_t* const extents = &shape_[0];
+  int64_t* const strides = strides_.data();
+  int64_t offset = offset_;
+  const auto narrow = [&](size_t at, const Range& range, bool empty) {
+    Narrow(ResolveRange(range, extents[at], spec.mode), empty, extents[at],
+           strides[at], offset);
+  };
+  // The usual case comes first, where most of `narrow` folds away.
+  size_t i = 0;
+  if (spec.axes.empty() && num_elements_ != 0) {
+    for (; i < spec.starts.size() && spec.range(i).step > 0; ++i)
+      narrow(i, spec.range(i), /*empty=*/false);
   }
+  for (; i < spec.starts.size(); ++i)
+    narrow(spec.axis(i, rank()), spec.range(i), num_elements_ == 0);
+  offset_ = offset;
   Measure();
   return absl::OkStatus();
 }
@@ -82,7 +100,8 @@ absl::Status Layout::Flip(int64_t axis) {
 absl::Status Layout::Select(int64_t axis, int64_t index) {
   RESTRIDE_ASSIGN_OR_RETURN(Shape shape, InferSelect(shape_, axis, index));
   const int at = Wrap(axis, rank());
-  Narrow(at, {index < 0 ? index + shape_[at] : index, 1, 1});
+  Narrow({index < 0 ? index + shape_[at] : index, 1, 1}, num_elements_ == 0,
+         shape_[at], strides_[at], offset_);
   shape_ = std::move(shape);
   strides_.erase(strides_.begin() + at);
   Measure();

@@ -1,14 +1,18 @@
 // Calls past the limits, and calls that run out of memory. Each runs in a fresh
 // process, under caps that work or memory in proportion to it would break.
 
+#include <malloc.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
 #include <numeric>
+#include <random>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -119,6 +123,97 @@ TEST(OutOfMemoryTest, AResultThatDoesNotFit) {
         Say(Copy(cpu, Zeros({2})));
       },
       "^(RESOURCE_EXHAUSTED[^;]*no room[^;]*; ){4}OK; $");
+}
+
+// Makes a call under ever looser caps, each time from the same heap, until it
+// succeeds. Before that it must be refused at least once, and leave `written`,
+// which is zeros, as it is.
+template <typename Call>
+void Squeeze(const std::vector<int32_t>& written, Call call) {
+  constexpr int kRefused = 3;
+  constexpr int64_t kLeastSpare = kMiB / 4;
+  for (int64_t spare = kLeastSpare;; spare += spare / 8) {
+    if (fork() == 0) {
+      CapMemory(spare);
+      const absl::Status status = call();
+      if (absl::IsResourceExhausted(status) &&
+          *std::max_element(written.begin(), written.end()) == 0) {
+        _exit(kRefused);
+      }
+      if (spare == kLeastSpare) std::cerr << "never refused: ";
+      Say(status);
+      _exit(0);
+    }
+    int outcome = 0;
+    wait(&outcome);
+    if (!ExitedWithCode(kRefused)(outcome)) return;
+  }
+}
+
+// Parts an array, and puts it together, in 20,000 pieces of `rank`.
+void ManyOperands(int rank) {
+  constexpr int64_t kCount = 20000;
+  // Otherwise what is freed here stays in the heap, as room under any cap.
+  mallopt(M_MMAP_THRESHOLD, 64 << 10);
+  CpuOptions options;
+  options.threads = 1;
+  const CpuBackend cpu(options);
+  std::vector<int32_t> ones(2 * kCount, 1);
+  std::vector<int32_t> written(2 * kCount);
+  Dims extents(rank + 1, 1);
+  extents[0] = 2;
+  extents[1] = kCount;
+  const View from = ViewOf(ones).Reshape(extents);
+  const View to = ViewOf(written).Reshape(extents);
+  std::vector<ConstView> inputs;
+  std::vector<View> outputs;
+  for (int64_t i = 0; i < kCount; ++i) {
+    inputs.push_back(from.Select(1, i));
+    outputs.push_back(to.Select(1, i));
+  }
+  // Their spans interleave, so the check of overlap needs its lists too.
+  std::shuffle(outputs.begin(), outputs.end(), std::mt19937(1));
+  std::vector<View> one_in_place = outputs;
+  one_in_place[0] = from.Select(1, 0);
+  const std::vector<View> sources(kCount, from.Select(1, 0));
+  const std::vector<int64_t> sizes(kCount, 1);
+
+  Squeeze(written, [&] { return Stack(cpu, inputs, 1, to); });
+  Squeeze(written, [&] { return Unstack(cpu, from, 1, outputs); });
+  Squeeze(written, [&] { return CopyMany(cpu, inputs, outputs); });
+  Squeeze(written, [&] { return CopyMany(cpu, inputs, one_in_place); });
+  // Views are copied to become ConstViews.
+  Squeeze(written, [&] { return CopyMany(cpu, sources, outputs); });
+  Squeeze(written, [&] { return Concat(cpu, sources, 0).status(); });
+  Squeeze(written, [&] { return Stack(cpu, inputs, 0).status(); });
+  Squeeze(written, [&] { return Split(cpu, from, sizes, 1).status(); });
+  Squeeze(written, [&] { return Unstack(cpu, from, 1).status(); });
+  Squeeze(written, [] { return EqualSizes(0, kMaxOperands).status(); });
+}
+
+TEST(OutOfMemoryTest, ListsOfOperandsThatDoNotFit) {
+  ExpectSaid([] { ManyOperands(1); }, "^(OK; ){10}$");
+}
+
+TEST(OutOfMemoryTest, ListsOfOperandsWithShapesOnTheHeap) {
+  ExpectSaid([] { ManyOperands(kInlineRank + 1); }, "^(OK; ){10}$");
+}
+
+TEST(OutOfMemoryTest, TheCopiesOfAPadOfHighRank) {
+  ExpectSaid(
+      [] {
+        const CpuBackend cpu;
+        std::vector<int32_t> ones(1 << 7, 1);
+        std::vector<int32_t> written(1 << 14);
+        Padding padding;
+        padding.mode = PadMode::kEdge;
+        Squeeze(written, [&] {
+          return Pad(cpu, ViewOf(ones).Reshape(Dims(7, 2)),
+                     std::vector<PadWidth>(7, {1, 1}), padding,
+                     ViewOf(written).Reshape(Dims(7, 4)));
+        });
+      },
+      "^OK; $");
 }
 
 // Transposes 4 MiB on two threads, with so much memory to spare.

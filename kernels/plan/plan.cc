@@ -9,16 +9,43 @@
 #include "absl/strings/str_join.h"
 #include "restride/kernels/plan/nest.h"
 #include "restride/kernels/view.h"
-#include "restride/shape/dtype.h"
 
 namespace restride::plan {
 namespace {
 
-// The bytes of a step along `axis`. It is 0 where there is no step to take: an
-// axis that the view lacks or that has one position may hold any stride.
-int64_t ByteStride(const ConstView& view, int axis) {
-  if (axis < 0 || view.shape()[axis] == 1 || view.num_elements() == 0) return 0;
-  return view.strides()[axis] * static_cast<int64_t>(SizeOf(view.dtype()));
+// The bytes of a step along each axis of a view. It is 0 where there is no step
+// to take: an axis that the view lacks or that has one position may hold any
+// stride. A store to a plan might alias the view, so this keeps what it needs.
+class ByteStrides {
+ public:
+  ByteStrides() = default;
+  explicit ByteStrides(const ConstView& view)
+      : extents_(view.shape().begin()),
+        strides_(view.strides().data()),
+        width_(view.num_elements() == 0 ? 0 : view.element_bytes()) {}
+
+  int64_t operator[](int64_t axis) const {
+    return axis < 0 || extents_[axis] == 1 ? 0 : strides_[axis] * width_;
+  }
+
+ private:
+  const int64_t* extents_ = nullptr;
+  const int64_t* strides_ = nullptr;
+  int64_t width_ = 0;
+};
+
+template <int N>
+bool Extends(const Axis<N>& inner, const Axis<N>& outer) {
+  for (int s = 0; s < N; ++s) {
+    if (!Continues(inner.from[s], inner.extent, outer.from[s])) return false;
+  }
+  return Continues(inner.to, inner.extent, outer.to);
+}
+
+// Out of line, so that it takes no registers from the usual case.
+template <int N>
+[[gnu::noinline]] void CanonicalizeApart(Nest<N>& nest) {
+  Canonicalize(nest);
 }
 
 template <int N>
@@ -26,18 +53,35 @@ Nest<N> PlanElementwise(const std::array<const ConstView*, N>& from,
                         const View& to) {
   Nest<N> nest;
   nest.to = to.data();
-  for (int s = 0; s < N; ++s) nest.from[s] = from[s]->data();
-  const int rank = to.rank();
-  for (int i = rank - 1; i >= 0; --i) {
-    if (to.shape()[i] == 1) continue;
-    Axis<N>& axis = nest.axes[nest.rank++];
-    axis.extent = to.shape()[i];
-    axis.to = ByteStride(to, i);
-    for (int s = 0; s < N; ++s) {
-      axis.from[s] = ByteStride(*from[s], i - rank + from[s]->rank());
-    }
+  ByteStrides from_strides[N];
+  int64_t lacking[N];  // The leading axes of `to` that a source does not have.
+  for (int s = 0; s < N; ++s) {
+    nest.from[s] = from[s]->data();
+    from_strides[s] = ByteStrides(*from[s]);
+    lacking[s] = to.rank() - from[s]->rank();
   }
-  Canonicalize(nest);
+  const int64_t* const extents = to.shape().begin();
+  const int64_t* const strides = to.strides().data();
+  const int64_t width = to.element_bytes();
+  // Most destinations ascend already, and then this pass is all that it takes.
+  Axis<N>* end = nest.axes;
+  bool ascending = true;
+  for (int64_t i = to.rank() - 1; i >= 0; --i) {
+    if (extents[i] == 1) continue;
+    Axis<N> axis = {extents[i], strides[i] * width, {}};
+    for (int s = 0; s < N; ++s) axis.from[s] = from_strides[s][i - lacking[s]];
+    if (end == nest.axes) {
+      ascending = axis.to > 0;
+    } else if (axis.to <= end[-1].to) {
+      ascending = false;
+    } else if (Extends(end[-1], axis)) {
+      end[-1].extent *= axis.extent;
+      continue;
+    }
+    *end++ = axis;
+  }
+  nest.rank = static_cast<int>(end - nest.axes);
+  if (!ascending) CanonicalizeApart(nest);
   return nest;
 }
 
@@ -46,18 +90,21 @@ Nest<N> PlanElementwise(const std::array<const ConstView*, N>& from,
 IndexPlan PlanIndexing(const ConstView& table, const ConstView& indices,
                        int axis, const ConstView& listed) {
   IndexPlan plan;
+  const ByteStrides table_strides(table);
+  const ByteStrides index_strides(indices);
+  const ByteStrides listed_strides(listed);
   plan.extent = table.shape()[axis];
-  plan.stride = ByteStride(table, axis);
+  plan.stride = table_strides[axis];
   plan.positions.from[0] = indices.data();
   for (int i = listed.rank() - 1; i >= 0; --i) {
     const int64_t extent = listed.shape()[i];
     if (extent == 1) continue;
-    const int64_t stride = ByteStride(listed, i);
+    const int64_t stride = listed_strides[i];
     if (i >= axis && i < axis + indices.rank()) {
-      plan.positions.Push({extent, stride, {ByteStride(indices, i - axis)}});
+      plan.positions.Push({extent, stride, {index_strides[i - axis]}});
     } else {
       const int table_axis = i < axis ? i : i - indices.rank() + 1;
-      plan.slice.Push({extent, stride, {ByteStride(table, table_axis)}});
+      plan.slice.Push({extent, stride, {table_strides[table_axis]}});
     }
   }
   MergeNeighbours(plan.positions);
@@ -66,11 +113,12 @@ IndexPlan PlanIndexing(const ConstView& table, const ConstView& indices,
 
 }  // namespace
 
-Nest<1> PlanCopy(const ConstView& from, const View& to) {
+[[gnu::flatten]] Nest<1> PlanCopy(const ConstView& from, const View& to) {
   return PlanElementwise<1>({&from}, to);
 }
 
-Nest<2> PlanBinary(const ConstView& a, const ConstView& b, const View& to) {
+[[gnu::flatten]] Nest<2> PlanBinary(const ConstView& a, const ConstView& b,
+                                    const View& to) {
   return PlanElementwise<2>({&a, &b}, to);
 }
 
@@ -81,8 +129,9 @@ Nest<1> PlanFill(const View& to) {
   return nest;
 }
 
-IndexPlan PlanGather(const ConstView& table, const ConstView& indices, int axis,
-                     const View& out) {
+[[gnu::flatten]] IndexPlan PlanGather(const ConstView& table,
+                                      const ConstView& indices, int axis,
+                                      const View& out) {
   IndexPlan plan = PlanIndexing(table, indices, axis, out);
   plan.slice.to = out.data();
   plan.slice.from[0] = plan.extent == 0 ? nullptr : table.data();
@@ -90,8 +139,9 @@ IndexPlan PlanGather(const ConstView& table, const ConstView& indices, int axis,
   return plan;
 }
 
-IndexPlan PlanScatter(const ConstView& values, const ConstView& indices,
-                      int axis, const View& table) {
+[[gnu::flatten]] IndexPlan PlanScatter(const ConstView& values,
+                                       const ConstView& indices, int axis,
+                                       const View& table) {
   IndexPlan plan = PlanIndexing(table, indices, axis, values);
   plan.slice.to = plan.extent == 0 ? nullptr : table.data();
   plan.slice.from[0] = values.data();

@@ -112,5 +112,27 @@ TEST_F(PlanTest, SplitOfAReversedWholeListsThePiecesInReverse) {
   EXPECT_EQ(nest.from[0], Element(0, 4));
 }
 
+TEST_F(PlanTest, PiecesSaidToBeAlikeGetTheSamePlan) {
+  const std::vector<View> pieces = {At(1, {2, 3}, {1, -4}, 50),
+                                    At(2, {2, 3}, {1, -4}, 8),
+                                    At(1, {2, 3}, {1, -4}, 20)};
+  for (const bool stacked : {false, true}) {
+    for (const int64_t sign : {1, -1}) {
+      const View whole = stacked ? At(0, {3, 2, 3}, {6 * sign, 3, sign}, 99)
+                                 : At(0, {6, 3}, {3 * sign, sign}, 99);
+      const JoinPlan each = PlanSplit(whole, {0, stacked}, pieces);
+      const JoinPlan once =
+          PlanSplit(whole, {0, stacked, /*alike=*/true}, pieces);
+      EXPECT_EQ(once.strides, each.strides);
+      ASSERT_EQ(once.pieces.size(), pieces.size());
+      for (size_t p = 0; p < pieces.size(); ++p) {
+        EXPECT_EQ(once.pieces[p].data, each.pieces[p].data);
+        EXPECT_EQ(once.pieces[p].start, each.pieces[p].start);
+        EXPECT_EQ(once.pieces[p].extent, each.pieces[p].extent);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace restride::plan
