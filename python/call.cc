@@ -23,9 +23,8 @@ namespace {
 
 // Says which operand a framework would not export. Frameworks refuse with a
 // BufferError or a RuntimeError, but to the caller it is a bad argument.
-[[noreturn]] ABSL_ATTRIBUTE_COLD void RaiseRefusal(nb::python_error& error,
-                                                   std::string_view op,
-                                                   Operand name) {
+[[noreturn]] ABSL_ATTRIBUTE_COLD ABSL_ATTRIBUTE_NOINLINE void RaiseRefusal(
+    nb::python_error& error, std::string_view op, Operand name) {
   PyObject* type = nullptr;
   if (error.matches(PyExc_TypeError) || error.matches(PyExc_AttributeError)) {
     type = PyExc_TypeError;
@@ -88,7 +87,8 @@ inline const Framework& Call::Export(nb::handle array, Operand name,
   }
 }
 
-void Call::CheckWritable(uint64_t flags, bool versioned, Operand name) const {
+ABSL_ATTRIBUTE_NOINLINE void Call::CheckWritable(uint64_t flags, bool versioned,
+                                                 Operand name) const {
   if (!versioned) {
     Raise(PyExc_ValueError, op_, ": ", name,
           " is read-only: it comes in an unversioned DLPack capsule, as JAX's "
@@ -115,7 +115,7 @@ inline void Call::Enrol(const ConstView& view, const Framework& framework,
   }
 }
 
-void Call::AddStreamOf(const Framework& framework) {
+ABSL_ATTRIBUTE_NOINLINE void Call::AddStreamOf(const Framework& framework) {
   if (std::exchange(last_asked_, &framework) == &framework) return;
   // Otherwise the framework might reuse an array's memory while the op reads
   // it.
@@ -153,8 +153,9 @@ inline ViewType Call::ImportArray(nb::handle array, Operand name,
   return view;
 }
 
-const View& Call::ImportView(const ViewObject& object, Operand name,
-                             Access access) {
+ABSL_ATTRIBUTE_NOINLINE const View& Call::ImportView(const ViewObject& object,
+                                                     Operand name,
+                                                     Access access) {
   const Origin& origin = *object.origin;
   const Framework& framework = *origin.framework;
   if (access == Access::kWrite && origin.flags != 0) {
@@ -182,11 +183,11 @@ inline ViewType Call::Import(nb::handle object, Operand name, Access access) {
   return ImportArray<ViewType>(object, name, access);
 }
 
-ConstView Call::Source(nb::handle object, Operand name) {
+[[gnu::flatten]] ConstView Call::Source(nb::handle object, Operand name) {
   return Import<ConstView>(object, name, Access::kRead);
 }
 
-View Call::Destination(nb::handle object, Operand name) {
+[[gnu::flatten]] View Call::Destination(nb::handle object, Operand name) {
   return Import<View>(object, name, Access::kWrite);
 }
 
@@ -203,8 +204,8 @@ nb::object Call::MakeView(nb::handle object) {
 }
 
 template <typename ViewType>
-nb::tuple Call::ImportAll(nb::handle objects, Access access,
-                          Views<ViewType>& views) {
+[[gnu::flatten]] nb::tuple Call::ImportAll(nb::handle objects, Access access,
+                                           Views<ViewType>& views) {
   const bool reads = access == Access::kRead;
   const char* const role = reads ? "input" : "output";
   nb::tuple items = ToTuple(objects, reads ? "xs" : "out");

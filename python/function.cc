@@ -23,19 +23,25 @@ Signature::Signature(std::string_view text)
       continue;
     }
     const std::string name(part.substr(0, part.find('=')));
-    parameters_.push_back({Steal(PyUnicode_InternFromString(name.c_str())),
-                           name == part, absl::EndsWith(part, "=None")});
+    const unsigned bit = 1U << parameters_.size();
+    if (name == part) required_ |= bit;
+    if (absl::EndsWith(part, "=None")) defaults_to_none_ |= bit;
+    parameters_.push_back(Steal(PyUnicode_InternFromString(name.c_str())));
     if (!keyword_only) ++max_positional_;
   }
 }
 
-size_t Signature::Find(PyObject* keyword) const {
-  // A keyword that is spelled out at the call is interned too.
+// A keyword that is spelled out at the call is interned too.
+inline size_t Signature::Find(PyObject* keyword) const {
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    if (parameters_[i].name.ptr() == keyword) return i;
+    if (parameters_[i].ptr() == keyword) return i;
   }
+  return FindByText(keyword);
+}
+
+size_t Signature::FindByText(PyObject* keyword) const {
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    if (parameters_[i].name.equal(nb::handle(keyword))) return i;
+    if (parameters_[i].equal(nb::handle(keyword))) return i;
   }
   Raise(PyExc_TypeError, name_, "() got an unexpected keyword argument ",
         nb::repr(keyword).c_str());
@@ -47,24 +53,25 @@ void Signature::Parse(PyObject* const* values, size_t positional,
     Raise(PyExc_TypeError, name_, "() takes at most ", max_positional_,
           " positional arguments, but got ", positional);
   }
-  for (size_t i = 0; i < positional; ++i) arguments[i] = values[i];
+  const auto set = [&](size_t place, nb::handle value) {
+    if (!value.is_none() || (defaults_to_none_ >> place & 1) == 0)
+      arguments[place] = value;
+  };
+  for (size_t i = 0; i < positional; ++i) set(i, values[i]);
+  unsigned given = (1U << positional) - 1;
   const Py_ssize_t named = keywords == nullptr ? 0 : Py_SIZE(keywords);
   for (Py_ssize_t i = 0; i < named; ++i) {
     const size_t place = Find(PyTuple_GetItem(keywords, i));
-    if (arguments[place]) {
+    if ((given >> place & 1) != 0) {
       Raise(PyExc_TypeError, name_, "() got two values for ",
-            nb::repr(parameters_[place].name).c_str());
+            nb::repr(parameters_[place]).c_str());
     }
-    arguments[place] = values[positional + i];
+    given |= 1U << place;
+    set(place, values[positional + i]);
   }
-  nb::handle* argument = arguments.data();
-  for (const Parameter& parameter : parameters_) {
-    if (parameter.required && !*argument) {
-      Raise(PyExc_TypeError, name_, "() is missing the argument ",
-            nb::repr(parameter.name).c_str());
-    }
-    if (parameter.defaults_to_none && argument->is_none()) *argument = {};
-    ++argument;
+  if (const unsigned missing = required_ & ~given; missing != 0) {
+    Raise(PyExc_TypeError, name_, "() is missing the argument ",
+          nb::repr(parameters_[__builtin_ctz(missing)]).c_str());
   }
 }
 

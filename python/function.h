@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/base/attributes.h"
 #include "restride/python/errors.h"
 
 namespace restride::python {
@@ -41,14 +42,13 @@ class Signature {
 
  private:
   size_t Find(PyObject* keyword) const;
+  ABSL_ATTRIBUTE_COLD size_t FindByText(PyObject* keyword) const;
 
-  struct Parameter {
-    nb::object name;  // Interned.
-    bool required;
-    bool defaults_to_none;
-  };
   std::string name_;
-  std::vector<Parameter> parameters_;
+  std::vector<nb::object> parameters_;  // Their names, interned.
+  // A bit for each parameter.
+  unsigned required_ = 0;
+  unsigned defaults_to_none_ = 0;
   size_t max_positional_ = 0;
 };
 

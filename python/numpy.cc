@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "absl/base/attributes.h"
+#include "absl/types/span.h"
 #include "dlpack/dlpack.h"
 #include "restride/kernels/dlpack.h"
 #include "restride/python/errors.h"
@@ -22,6 +24,19 @@ constexpr int kArrayType = 2;
 constexpr int kNewFromDescr = 94;
 
 constexpr int kWriteable = 0x400;
+
+// Strides that are not whole elements pass only if they are never followed.
+ABSL_ATTRIBUTE_COLD ABSL_ATTRIBUTE_NOINLINE void CheckUnfollowed(
+    const int64_t* extents, absl::Span<const int64_t> byte_strides, int bytes) {
+  bool ragged = false;
+  for (size_t axis = 0; axis < byte_strides.size(); ++axis) {
+    if (extents[axis] == 0) return;
+    ragged |= byte_strides[axis] % bytes != 0 && extents[axis] > 1;
+  }
+  if (!ragged) return;
+  Raise(PyExc_ValueError, "strides of ", Listed{byte_strides},
+        " bytes are not whole elements of ", bytes);
+}
 
 }  // namespace
 
@@ -81,19 +96,16 @@ uint64_t NumPy::Describe(nb::handle object, DLTensor& tensor,
             array.extents, strides,     0};
 
   const int bytes = type.bits / 8;
-  bool ragged = false;
-  bool empty = false;
-  for (int axis = 0; axis < array.rank; ++axis) {
-    const int64_t stride = array.byte_strides[axis];
-    ragged |= (stride & (bytes - 1)) != 0 && array.extents[axis] > 1;
-    empty |= array.extents[axis] == 0;
-    strides[axis] = stride >> __builtin_ctz(bytes);
+  const int shift = __builtin_ctz(bytes);
+  const int64_t* const byte_strides = array.byte_strides;
+  const auto rank = static_cast<size_t>(array.rank);
+  int64_t bits = 0;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    bits |= byte_strides[axis];
+    strides[axis] = byte_strides[axis] >> shift;
   }
-  if (ragged && !empty) {
-    Raise(PyExc_ValueError, "strides of ",
-          Listed{{array.byte_strides, static_cast<size_t>(array.rank)}},
-          " bytes are not whole elements of ", bytes);
-  }
+  if ((bits & (bytes - 1)) != 0)
+    CheckUnfollowed(array.extents, {byte_strides, rank}, bytes);
   return (array.flags & kWriteable) != 0 ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
 }
 
