@@ -95,7 +95,7 @@ class PackedChunks {
   static constexpr int kUnits = kChunkBytes / kUnit;  // In a chunk.
   static constexpr int kChunks = kItems / kUnits;
   static constexpr uint32_t kWhole = (1U << kUnits) - 1;
-  using Slots = IndexedSlots<kItems, /*kAdjacent=*/true>;
+  using Slots = IndexedSlots<kItems, /*kAdjacent=*/kUnits>;
 
   static __device__ __forceinline__ uint32_t ChunkNumber(int c) {
     return (blockIdx.x * kChunks + c) * kIndexThreads + threadIdx.x;

@@ -15,6 +15,8 @@
 #include "restride/gpu/runtime.h"
 #include "restride/gpu/select/index.h"
 #include "restride/gpu/select/index_job.h"
+#include "restride/gpu/select/index_tiles.h"
+#include "restride/gpu/select/tiles.h"
 #include "restride/kernels/backend.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/plan.h"
@@ -71,10 +73,16 @@ absl::Status Queue(IndexJob job, const GpuBackend& on, std::string* notes) {
                     job.args.row_bytes,
                     "-byte rows: ", NameOf(job.kernel.family), ", since ",
                     job.reason, "\n");
+    if (job.tiles != nullptr) {
+      absl::StrAppend(notes, "  ", ToString(job.tiles->front()), "\n");
+    }
   }
-  return LaunchIndexJob(job, on.runtime()->limits(), [&](const Launch& launch) {
+  const Limits& limits = on.runtime()->limits();
+  const auto run = [&](const Launch& launch) {
     return on.runtime()->Run(launch, on.stream());
-  });
+  };
+  return job.tiles != nullptr ? LaunchIndexTiles(job, limits, run)
+                              : LaunchIndexJob(job, limits, run);
 }
 
 }  // namespace
@@ -94,7 +102,9 @@ absl::Status GpuBackend::Gather(const ConstView& table,
       &table,
       &out,
       /*scatters=*/false,
-      &runtime_->limits()};
+      &runtime_->limits(),
+      &tuning_,
+      plans_.get()};
   return gpu::Queue(SelectMove(op, fill), *this, notes_);
 }
 
@@ -113,7 +123,9 @@ absl::Status GpuBackend::Scatter(const ConstView& values,
       &values,
       &table,
       /*scatters=*/true,
-      &runtime_->limits()};
+      &runtime_->limits(),
+      &tuning_,
+      plans_.get()};
   if (mode.distinct || extent == 0) {
     return gpu::Queue(mode.add ? SelectAdd(op) : SelectMove(op, {}), *this,
                       notes_);

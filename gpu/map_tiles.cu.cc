@@ -69,12 +69,9 @@ class TiledSource {
   const TileWalk& walk_;
 };
 
-// The threads that must stay resident. That caps each at 64 registers, at the
-// 80 that division needs, or at the 96 that it needs for 16 bytes.
 template <typename Map>
-constexpr int kResidentThreads = Map::kSources == 1 ? 1024
-                                 : Map::kFrom == 1  ? 640
-                                                    : 768;
+constexpr int kResidentThreads =
+    ResidentMapThreads({Map::kSources, Map::kFrom, Map::kTo});
 
 template <typename Map>
 __global__ void __launch_bounds__(kResidentThreads<Map>)

@@ -27,38 +27,12 @@ __device__ __forceinline__ void GatherTile(const TilePlan& plan,
     image.Write(chunk.run + chunk.position, value);
   });
   __syncthreads();
-  const TileCursor piece = tile.Piece(mine.job.to);
-  // The offsets of narrow units leave registers for only two chunks.
-  piece.Store<kUnit, kUnit <= 2 ? 2 : 4>([&](auto chunk) {
-    return image.template Gather<decltype(chunk)::kPlain>(
-        piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
-        chunk.range);
-  });
+  GatherPiece(image, tile.Piece(mine.job.to));
 }
 
-// The pieces are the sources, and scatter into the image of the whole.
-template <int kUnit, int kItems>
-__device__ __forceinline__ void ScatterTile(const TilePlan& plan,
-                                            const Assignment& mine) {
-  const Tile tile(plan, mine.block);
-  const Image<kUnit> image(plan);
-  const TileCursor piece = tile.Piece(mine.job.from);
-  piece.Load<kItems>([&](auto chunk, const Chunk& value) {
-    image.Scatter(piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
-                  value, piece.UnitsOf<kUnit>(chunk));
-  });
-  __syncthreads();
-  tile.Whole(mine.job.to).Store<kUnit>([&](auto chunk) {
-    const uint32_t offset = chunk.run + chunk.position;
-    return decltype(chunk)::kPlain ? image.ReadAligned(offset)
-                                   : image.Read(offset, chunk.range);
-  });
-}
-
-// The bound of two full blocks caps a thread at 64 registers, so that 1,024
-// threads stay resident.
 template <bool kGathers, int kUnit, int kItems, size_t kBytes>
-__global__ void __launch_bounds__(kMaxTileThreads, 2)
+__global__ void __launch_bounds__(kMaxTileThreads,
+                                  kResidentTileThreads / kMaxTileThreads)
     Tiles(RESTRIDE_ARGS(BatchArgs<kBytes>) args) {
   const BatchHeader& batch = InPlace(args).header;
   const Assignment mine = FindJob(batch);

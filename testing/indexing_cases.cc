@@ -254,29 +254,33 @@ TEST_P(DifferentialTest, IndexingBetweenTransposedLayouts) {
 }
 
 // Many short lines, or a few long ones, that all take the same indices.
-TEST_P(DifferentialTest, GatherOfColumns) {
+TEST_P(DifferentialTest, IndexingOfColumns) {
   CheckRandomCases([](Case& c) {
     Random& random = c.random();
     const DType dtype = DrawDType(random);
     const int64_t width = SizeOf(dtype);
     const bool few = random.Percent(25);
-    const int64_t lines = few ? random.Uniform(2, 5) : random.Uniform(50, 80);
-    const int64_t extent =
+    const int64_t lines = few ? random.Uniform(2, 5) : random.Uniform(50, 200);
+    int64_t extent =
         few ? random.Uniform(6000, 12000) / width : random.LogUniform(1, 100);
     const int64_t count =
         64 / width + random.Uniform(extent / 4, extent / 2 + 20);
+    const bool gathers = random.Percent(50);
+    const bool distinct = !gathers && random.Percent(50);
+    if (distinct) extent = std::max(extent, count);
     const Indexed shapes = {
         {3, lines, extent}, {count}, {3, lines, count}, /*axis=*/2, extent};
-    const IndexPolicy policy =
-        DrawPolicy(random, shapes, /*distinct=*/false, BadIndex::kFill);
+    const IndexPolicy policy = DrawPolicy(
+        random, shapes, distinct, gathers ? BadIndex::kFill : BadIndex::kSkip);
     const auto add = [&](const Shape& shape) {
       const int64_t pitch = shape[2] + random.Pick({0, 0, 1, 8});
       c.Add(dtype, *Layout::Strided(shape, {(lines + 1) * pitch, pitch, 1}));
     };
     add(shapes.table);
-    AddIndices(c, shapes, policy, /*distinct=*/false);
+    AddIndices(c, shapes, policy, distinct);
     add(shapes.slices);
-    CallGather(c, shapes, policy);
+    if (gathers) return CallGather(c, shapes, policy);
+    CallScatter(c, shapes, policy, /*add=*/false, distinct);
   });
 }
 

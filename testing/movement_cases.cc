@@ -111,6 +111,42 @@ TEST_P(DifferentialTest, CopyDensePermutation) {
   });
 }
 
+// Rows of bytes that straddle chunks, with gaps between them in the source. It
+// may run backwards along them, or repeat one byte.
+TEST_P(DifferentialTest, CopyOfShortRowsOfBytes) {
+  CheckRandomCases([](Case& c) {
+    Random& random = c.random();
+    const int64_t length = random.LogUniform(13, 150);
+    const Shape shape = {random.Uniform(2, 40), random.Uniform(2, 9), length};
+    const int64_t pitch = length + random.Uniform(1, 40);
+    Layout from = *Layout::Strided(
+        shape, {pitch, shape[0] * pitch, random.Pick({1, 1, 0})});
+    if (random.Percent(35)) {
+      ASSERT_TRUE(from.Slice(2, {{}, {}, -1}).ok());
+    }
+    c.Add(DType::kU8, from);
+    c.Add(DType::kU8, *Layout::RowMajor(shape));
+    CallCopy(c);
+  });
+}
+
+TEST_P(DifferentialTest, ConcatOfShortRowsOfBytes) {
+  CheckRandomCases([](Case& c) {
+    Random& random = c.random();
+    const int64_t rows = random.Uniform(2, 200);
+    const std::vector<int64_t> widths = {random.LogUniform(13, 150),
+                                         random.Uniform(13, 40),
+                                         random.Uniform(1, 40)};
+    c.Add(DType::kU8,
+          *Layout::RowMajor({rows, widths[0] + widths[1] + widths[2]}));
+    for (const int64_t width : widths) {
+      c.Add(DType::kU8, *Layout::Strided({rows, width},
+                                         {width + random.Pick({0, 0, 37}), 1}));
+    }
+    CallJoin(c, /*stacked=*/false, /*axis=*/1, widths.size());
+  });
+}
+
 // The source lies in the destination's gaps, or is the destination.
 TEST_P(DifferentialTest, CopyWithinOneArray) {
   CheckRandomCases([](Case& c) {

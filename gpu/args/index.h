@@ -1,7 +1,8 @@
 // The arguments of the Index, IndexTiles, IndexLines and Accumulate families.
 //
-// They walk rows and slots as the Rows family does (rows.h), with one more
-// operand: each row reads an index, which moves one of its two addresses.
+// They walk rows and slots as the Rows family does (rows.h), or tiles as the
+// Tiles family does (tiles.h), with one more operand: each row or run reads an
+// index, which moves the table's address.
 
 #ifndef RESTRIDE_GPU_ARGS_INDEX_H_
 #define RESTRIDE_GPU_ARGS_INDEX_H_
@@ -29,8 +30,11 @@ enum class IndexKernel : uint8_t {
   kPacked8,
 };
 
-// IndexTiles and IndexLines have a kernel for each element of 1, 2, 4 and 8
-// bytes.
+// IndexTiles and IndexLines have a kernel to gather each unit of 1, 2, 4 and 8
+// bytes, and then four to scatter them.
+constexpr int IndexVariant(bool scatters, int unit) {
+  return (scatters ? 4 : 0) + CeilLog2(unit);
+}
 
 // The Accumulate family's table, in order: what repeated indices need.
 enum class AccumulateKernel : uint8_t { kKeys, kWinners, kAdd };
@@ -49,34 +53,21 @@ struct IndexLoop {
   Address index;
 };
 
-// A slice that must also be transposed is cut into tiles, one to a block. The
-// destination is contiguous down a tile, and the source across it. A tile is
-// this high, and as wide as makes 16 KiB.
-constexpr int IndexTileHeight(int unit) { return unit == 1 ? 128 : 256 / unit; }
-inline constexpr int kIndexTileBytes =
-    kIndexThreads * kIndexRowItems * kChunkBytes;
-
-struct IndexTileSide {
-  IndexLoop step;  // The strides of one element, but the number of tiles.
-  int64_t elements;
-};
-
-struct IndexTiling {
-  IndexTileSide down;
-  IndexTileSide across;
-  Divisor columns;  // The slots of a run down a tile.
-};
-
-// A line is all that a gather along the contiguous axis takes from, or gives,
-// at one index of the other axes. The walk's slots are the lines.
+// A line is all that a gather or a scatter along the contiguous axis takes
+// from, or gives, at one index of the other axes. The walk's slots are the
+// lines.
 struct IndexLines {
   Address index_step;  // From one position's index to the next.
   uint32_t positions;
+  Divisor columns;  // The slots of a line of the side that is not indexed.
+  // The lines that a gather has in shared memory at once, or that a scatter's
+  // threads take side by side.
+  uint32_t per_batch;
+  uint32_t per_block;
+
+  // The rest is for a gather.
   uint32_t table_bytes;   // Of a line of the table,
   Divisor table_columns;  // and its chunks.
-  Divisor columns;        // The slots of a line of the destination.
-  uint32_t per_batch;     // Lines in shared memory at once.
-  uint32_t per_block;
   // Where the resolved indices start in shared memory, and the bytes of those
   // for one unit of each chunk.
   uint32_t offsets;
@@ -97,8 +88,18 @@ struct IndexRule {
   bool aligned;
 };
 
-// There are under 2^31 slots, and every loop but those over tiles goes round
-// twice or more.
+// The plan of a job of IndexTiles, which a TilePlan follows.
+struct IndexTilePlan {
+  Address index;  // The first.
+  IndexRule rule;
+  // For BadIndex::kFill: any aligned chunk of a table of nothing but the fill.
+  uint32_t fill[4];
+};
+
+// On a multiprocessor. It caps a thread at 96 registers.
+inline constexpr int kResidentIndexTileThreads = 640;
+
+// There are under 2^31 slots, and every loop goes round twice or more.
 inline constexpr int kMaxIndexLoops = 32;
 
 struct IndexArgs {
@@ -123,8 +124,7 @@ struct IndexArgs {
 
   DType dtype;            // For kAdd,
   uint8_t element_bytes;  // as is this.
-  bool scatters;          // For the packed and tiled kernels.
-  IndexTiling tiling;
+  bool scatters;          // For the packed kernels.
   IndexLines lines;
 
   uint32_t slots;  // Of all rows.

@@ -45,6 +45,15 @@ constexpr int MapRowItems(int from_bytes, int to_bytes) {
   return from_bytes >= 4 * to_bytes ? 1 : 4 * to_bytes / from_bytes;
 }
 
+// The threads of MapTiles that must stay resident. That caps each at 64
+// registers, at the 80 that division or a chunk of 16 elements needs, or at
+// the 96 that both need.
+constexpr int ResidentMapThreads(MapShape shape) {
+  const bool bytes = shape.from_bytes == 1 && shape.to_bytes == 1;
+  if (shape.sources == 1) return bytes ? 768 : 1024;
+  return bytes ? 640 : 768;
+}
+
 inline constexpr int kMapThreads = 256;  // Of MapElements and MapRows.
 
 inline constexpr size_t kMapElementTiers[] = {kSmallBatch, kPortableBatch};

@@ -13,6 +13,9 @@
 // tile then spans a *group* of neighbours, each with threads of its own.
 //
 //   TilePlan | GridAxis... | TileGroup... | TilePiece... | TileWalk...
+//
+// In a gather or a scatter the whole is the table, and indices choose its runs.
+// Its walk is then followed by one with the same slots, through the indices.
 
 #ifndef RESTRIDE_GPU_ARGS_TILES_H_
 #define RESTRIDE_GPU_ARGS_TILES_H_
@@ -26,6 +29,8 @@ namespace restride::gpu {
 
 inline constexpr int kTileUnits = 4;  // 1, 2, 4 and 8 bytes.
 inline constexpr int kMaxTileThreads = 512;
+// On a multiprocessor. It caps a thread at 64 registers.
+inline constexpr int kResidentTileThreads = 1024;
 // Offsets in the image and positions in a run take 16 bits.
 inline constexpr int kMaxImageBytes = 48 * 1024;
 
@@ -125,9 +130,14 @@ struct TileWalk {
   uint16_t image_origin;  // Of the first run.
   uint8_t slot_rank;
   uint8_t run_rank;
-  bool far;  // Whether offsets within a tile need more than 32 bits.
+  // Bytes of a run that are neighbours in the image too, or all one byte there,
+  // are a *stretch*. Unless this is 0, a piece's runs move a stretch at a time,
+  // and it is the length of one: from each step of the first run level to the
+  // next.
+  uint16_t stretch : 14;
+  uint16_t far : 1;  // Whether offsets within a tile need more than 32 bits.
   // Whether it is far, has gaps, or has runs that are not 16n bytes apart.
-  bool irregular;
+  uint16_t irregular : 1;
 };
 
 // An axis along which there are several tiles.
@@ -164,6 +174,10 @@ struct TilePlan {
   }
   RESTRIDE_HOST_DEVICE const TileWalk& WalkAt(uint32_t offset) const {
     return *RecordAt<TileWalk>(this, offset);
+  }
+  RESTRIDE_HOST_DEVICE const TileWalk& IndexWalk() const {
+    return *RecordAt<TileWalk>(WalkAt(whole_walk).grid_steps(),
+                               grid_rank * sizeof(Address));
   }
 
   Address whole_lowest;  // From the job's address.

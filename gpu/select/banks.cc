@@ -35,13 +35,27 @@ struct Access {
   int count = 0;
 };
 
-// The bytes of one access of a piece to the image.
-int AccessBytes(const TilePlan& plan, const TileProblem& problem) {
-  const bool by_chunks =
-      problem.gathers && problem.pieces.size() == 1 &&
-      problem.whole_unit >= problem.unit &&
-      plan.WalkAt(plan.pieces()[0].walk).StepsBy(problem.whole_unit);
-  return by_chunks ? kChunkBytes : problem.whole_unit;
+// How a piece moves a chunk to or from the image.
+struct Accesses {
+  int bytes;  // Of each.
+  int count;
+};
+
+Accesses AccessesOfChunk(const TilePlan& plan, const TileProblem& problem) {
+  const int units = kChunkBytes / problem.unit;
+  const TileWalk& first = plan.WalkAt(plan.pieces()[0].walk);
+  if (problem.gathers && problem.pieces.size() == 1 &&
+      problem.whole_unit >= problem.unit && first.StepsBy(problem.whole_unit)) {
+    // A misaligned chunk takes two.
+    return {kChunkBytes,
+            units * problem.whole_unit / kChunkBytes * (first.irregular + 1)};
+  }
+  const bool by_stretches = std::all_of(
+      plan.pieces(), plan.pieces() + plan.groups()[0].pieces,
+      [&](const TilePiece& piece) { return plan.WalkAt(piece.walk).stretch; });
+  if (!by_stretches) return {problem.whole_unit, units};
+  // These counts allow for the lanes that have no second stretch.
+  return {4, problem.gathers ? 8 : 12};
 }
 
 class BankModel {
@@ -50,8 +64,8 @@ class BankModel {
       : plan_(plan),
         problem_(problem),
         stagger_(stagger),
-        access_bytes_(AccessBytes(plan, problem)),
-        word_bit_(std::max(CeilLog2(access_bytes_), 2)),
+        of_chunk_(AccessesOfChunk(plan, problem)),
+        word_bit_(std::max(CeilLog2(of_chunk_.bytes), 2)),
         units_(kChunkBytes / problem.unit) {
     // The hardware serves wider accesses in parts of 128 bytes.
     const int lanes = kBankLineBytes >> word_bit_;
@@ -59,7 +73,7 @@ class BankModel {
     const TilePiece& last = members[plan.groups()[0].pieces - 1];
     const int warps = CeilDiv(last.first_thread + last.threads, lanes);
     const int sampled =
-        access_bytes_ == 1 ? kSampledWarpsOfBytes : kSampledWarps;
+        of_chunk_.bytes == 1 ? kSampledWarpsOfBytes : kSampledWarps;
     for (int w = 0; w < sampled; ++w) {
       uint32_t offsets[kBanks][kSampledUnits];
       int active = 0;
@@ -106,9 +120,9 @@ class BankModel {
   }
 
   double PerWarpChunk(int passes) const {
-    const int accesses = units_ * problem_.whole_unit / access_bytes_;
-    return count_ == 0 ? 0
-                       : 1.0 * passes / count_ * (accesses << (word_bit_ - 2));
+    return count_ == 0
+               ? 0
+               : 1.0 * passes / count_ * (of_chunk_.count << (word_bit_ - 2));
   }
 
  private:
@@ -151,7 +165,7 @@ class BankModel {
   const TilePlan& plan_;
   const TileProblem& problem_;
   Stagger stagger_;
-  int access_bytes_;
+  Accesses of_chunk_;
   int word_bit_;
   int units_;
   std::array<Access, size_t{kSampledWarpsOfBytes} * kSampledUnits> accesses_;
@@ -192,9 +206,10 @@ SwizzleChoice ChooseSwizzle(const TilePlan& plan, const TileProblem& problem,
                             double enough, int64_t& effort) {
   // Image swaps the words of a chunk only for narrow units, and staggers only
   // whole chunks of bytes.
-  const int access_bytes = AccessBytes(plan, problem);
-  const int lowest = access_bytes <= 2 ? 2 : 4;
-  const bool staggers = access_bytes == 1 && problem.unit == 1;
+  const Accesses accesses = AccessesOfChunk(plan, problem);
+  const int lowest =
+      problem.whole_unit <= 2 && accesses.bytes < kChunkBytes ? 2 : 4;
+  const bool staggers = accesses.bytes == 1 && problem.unit == 1;
   SwizzleChoice best = {{0, 0}, {}, HUGE_VAL};
   for (const Stagger stagger : kStaggers) {
     const SwizzleChoice choice = SearchSwizzles(

@@ -11,6 +11,7 @@
 #include "restride/gpu/args/tiles.h"
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/select/index_job.h"
+#include "restride/gpu/select/index_tiles.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/nest.h"
 #include "restride/kernels/plan/plan.h"
@@ -25,11 +26,9 @@ constexpr int64_t kKeyBytes = sizeof(uint64_t);
 // partial ones at its ends.
 constexpr int64_t kLongRowBytes = 64;
 
-// A shorter side would leave most of a tile empty.
-constexpr int64_t kLeastTileSideBytes = 32;
-
 // IndexLines reads this much of the table at a time, if lines are shorter.
-constexpr int64_t kLineBatchBytes = kIndexTileBytes;
+constexpr int64_t kLineBatchBytes =
+    kIndexThreads * kIndexRowItems * kChunkBytes;
 // It reads at least this many times as much data as indices, if there are lines
 // enough.
 constexpr int64_t kDataPerIndexByte = 8;
@@ -103,8 +102,8 @@ Address ToStrides(const IndexJob& job) {
 }
 
 // The furthest that a row of the destination can start into a chunk.
-int LeadBytes(const IndexJob& job, Address other_stride = 0) {
-  const int alignment = AlignmentOf(ToStrides(job) | other_stride);
+int LeadBytes(const IndexJob& job) {
+  const int alignment = AlignmentOf(ToStrides(job));
   return kChunkBytes - alignment + static_cast<int>(job.args.to % alignment);
 }
 
@@ -133,112 +132,113 @@ void UsePackedKernel(IndexJob& job, int unit) {
   }
 }
 
-// Cuts a loop into tiles of `length`, and returns the loop over them.
-plan::Axis<2> CutIntoTiles(const plan::Axis<2>& axis, int64_t length,
-                           IndexTileSide& side) {
-  const int64_t tiles = CeilDiv(axis.extent, length);
-  side = {LoopOf(axis, tiles), axis.extent};
-  // One tile never steps, and its step might overflow.
-  const int64_t step = tiles == 1 ? 0 : length;
-  return {tiles, axis.to * step, {axis.from[0] * step, axis.from[1] * step}};
-}
-
-// For rows of one element: takes the tiled kernel, if each side is contiguous
-// along some loop. Tiles know their place in the whole, so one launch must do.
-bool TryTiles(IndexJob& job, int unit, const Limits& limits) {
-  const plan::Nest<2> loops = job.loops;
-  const int64_t height = IndexTileHeight(unit);
-  const int64_t width = kIndexTileBytes / unit / height;
-  const plan::Axis<2>* down = nullptr;
-  const plan::Axis<2>* across = nullptr;
-  for (int i = loops.rank - 1; i >= 0; --i) {
-    const plan::Axis<2>& axis = loops.axes[i];
-    if (axis.extent < kLeastTileSideBytes / unit) continue;
-    if (axis.to == unit) {
-      down = &axis;
-    } else if (axis.from[0] == unit) {
-      across = &axis;
+// For rows of one element: the loop along which the indices lie, if that is
+// only one and the side that is not indexed is contiguous along it. Else -1.
+int FindLine(const IndexJob& job, int unit) {
+  int found = -1;
+  for (int i = 0; i < job.loops.rank; ++i) {
+    const plan::Axis<2>& axis = job.loops.axes[i];
+    if (axis.from[1] == 0) continue;
+    if (found >= 0 || (job.args.scatters ? axis.from[0] : axis.to) != unit) {
+      return -1;
     }
+    found = i;
   }
-  if (down == nullptr || across == nullptr) return false;
-  const int64_t tiles = loops.NumElements() / down->extent / across->extent *
-                        CeilDiv(down->extent, height) *
-                        CeilDiv(across->extent, width);
-  if (tiles > limits.max_narrow_index ||
-      tiles > limits.MaxBlocks(kIndexThreads)) {
-    return false;
-  }
-
-  IndexTiling& tiling = job.args.tiling;
-  job.loops.rank = 0;
-  job.loops.Push(CutIntoTiles(*down, height, tiling.down));
-  job.loops.Push(CutIntoTiles(*across, width, tiling.across));
-  for (int i = 0; i < loops.rank; ++i) {
-    const plan::Axis<2>& axis = loops.axes[i];
-    if (&axis != down && &axis != across) job.loops.Push(axis);
-  }
-  tiling.columns = Divisor::By(CeilDiv(
-      LeadBytes(job, across->to) + std::min(down->extent, height) * unit,
-      kChunkBytes));
-  job.kernel = {Family::kIndexTiles, CeilLog2(unit)};
-  job.block_slots = 1;
-  job.shared_bytes = kIndexTileBytes + height;
-  return true;
+  return job.args.row_bytes == unit && unit < kChunkBytes ? found : -1;
 }
 
-// For a gather of single elements: takes the kernel that stages whole lines, if
-// there are many, they fit, and the indices leave few of their sectors out.
-bool TryLines(IndexJob& job, int unit, const Limits& limits) {
+// The lines for a block, so that it reads little of the indices by comparison.
+int64_t EnoughLines(const IndexRule& rule, int64_t positions, int unit) {
+  return CeilDiv(
+      kDataPerIndexByte * positions * rule.bytes,
+      (std::min(rule.extent, kSectorBytes / unit * positions) + positions) *
+          unit);
+}
+
+// Makes the other loops a walk of lines.
+void UseLines(IndexJob& job, int line, int unit, int64_t per_batch,
+              int64_t per_block) {
+  IndexLines& lines = job.args.lines;
+  lines.index_step = job.loops.axes[line].from[1];
+  lines.positions = job.loops.axes[line].extent;
+  lines.per_batch = per_batch;
+  lines.per_block = per_block;
+  job.loops.Erase(line);
+  job.kernel = {Family::kIndexLines, IndexVariant(job.args.scatters, unit)};
+  job.reason = "many lines of the table take the same indices";
+  job.block_slots = static_cast<int>(per_block);
+}
+
+// Takes the kernel that stages whole lines, if there are many, they fit, and
+// the indices leave few of their sectors out.
+bool TryGatheringLines(IndexJob& job, int unit, const Limits& limits) {
   const IndexRule& rule = job.args.rule;
-  if (job.args.scatters || job.loops.rank < 2 ||
-      rule.from_step != static_cast<Address>(unit)) {
-    return false;
-  }
-  const plan::Axis<2> along = job.loops.axes[0];
-  if (along.to != unit || along.from[0] != 0) return false;
-  for (int i = 1; i < job.loops.rank; ++i) {
-    if (job.loops.axes[i].from[1] != 0) return false;
-  }
-  const int64_t count = job.loops.NumElements() / along.extent;
+  const int line = FindLine(job, unit);
+  if (line < 0 || rule.from_step != static_cast<Address>(unit)) return false;
+  const int64_t positions = job.loops.axes[line].extent;
+  const int64_t count = job.loops.NumElements() / positions;
   const int64_t most_bytes =
       std::min<int64_t>(limits.max_shared_bytes, kMaxImageBytes);
   const int64_t table_bytes = rule.extent * unit;
-  if (count < limits.multiprocessors || along.extent * unit < kLongRowBytes ||
-      along.extent > most_bytes || table_bytes == 0 ||
-      along.extent * kSectorBytes / 2 < table_bytes) {
+  if (job.loops.rank < 2 || count < limits.multiprocessors ||
+      positions * unit < kLongRowBytes || positions > most_bytes ||
+      table_bytes == 0 || positions * kSectorBytes / 2 < table_bytes) {
     return false;
   }
 
   const int units = kChunkBytes / unit;
-  const int64_t line_bytes = RoundUp(table_bytes, kChunkBytes);
-  // The offsets of each unit start in another bank.
-  const int64_t pitch =
-      RoundUp(CeilDiv(along.extent, units) * 2, kBankLineBytes) +
-      kBankLineBytes / units;
+  // A warp may pick at one offset from several lines, so they start in
+  // different banks. So do the offsets of each unit.
+  const int64_t line_bytes =
+      (CeilDiv(table_bytes, kChunkBytes) | 1) * kChunkBytes;
+  const int64_t pitch = RoundUp(CeilDiv(positions, units) * 2, kBankLineBytes) +
+                        kBankLineBytes / units;
   const int64_t room = most_bytes - units * pitch;
   if (line_bytes > room) return false;
   const int64_t fair_share =
       std::max<int64_t>(count / limits.multiprocessors / 2, 1);
   const int64_t per_batch = std::clamp<int64_t>(
       std::min(kLineBatchBytes, room) / line_bytes, 1, fair_share);
-  const int64_t enough = CeilDiv(kDataPerIndexByte * along.extent * rule.bytes,
-                                 table_bytes + along.extent * unit);
-  const int64_t per_block = std::min(RoundUp(enough, per_batch), fair_share);
+  const int64_t per_block = std::min(
+      RoundUp(EnoughLines(rule, positions, unit), per_batch), fair_share);
 
-  job.loops.Erase(0);
-  job.args.lines = {
-      static_cast<Address>(along.from[1]),
-      static_cast<uint32_t>(along.extent),
-      static_cast<uint32_t>(table_bytes),
-      Divisor::By(line_bytes / kChunkBytes),
-      Divisor::By(CeilDiv(LeadBytes(job) + along.extent * unit, kChunkBytes)),
-      static_cast<uint32_t>(per_batch),
-      static_cast<uint32_t>(per_block),
-      static_cast<uint32_t>(per_batch * line_bytes),
-      static_cast<uint32_t>(pitch)};
-  job.kernel = {Family::kIndexLines, CeilLog2(unit)};
-  job.block_slots = static_cast<int>(per_block);
-  job.shared_bytes = static_cast<int>(per_batch * line_bytes + units * pitch);
+  UseLines(job, line, unit, per_batch, per_block);
+  IndexLines& lines = job.args.lines;
+  lines.columns =
+      Divisor::By(CeilDiv(LeadBytes(job) + positions * unit, kChunkBytes));
+  lines.table_bytes = table_bytes;
+  lines.table_columns = Divisor::By(line_bytes / kChunkBytes);
+  lines.offsets = per_batch * line_bytes;
+  lines.offsets_pitch = pitch;
+  job.shared_bytes = static_cast<int>(lines.offsets + units * pitch);
+  return true;
+}
+
+// Takes the kernel that keeps its indices from line to line, if each
+// multiprocessor gets several, and offsets within a line have 32 bits.
+bool TryScatteringLines(IndexJob& job, int unit, const Limits& limits) {
+  const IndexRule& rule = job.args.rule;
+  const int line = FindLine(job, unit);
+  if (line < 0 || !job.args.scatters || rule.extent == 0) return false;
+  const int64_t positions = job.loops.axes[line].extent;
+  const int64_t fair_share =
+      CeilDiv(job.loops.NumElements() / positions, limits.multiprocessors);
+  const int64_t reach =
+      std::abs(static_cast<int64_t>(rule.to_step)) * (rule.extent - 1);
+  if (fair_share < kIndexRowItems || positions * unit < kSectorBytes ||
+      std::max(reach, positions * unit) >
+          limits.max_narrow_index - kChunkBytes) {
+    return false;
+  }
+  const int64_t slots = CeilDiv(positions * unit, kChunkBytes);
+  const int64_t per_batch = std::clamp<int64_t>(kIndexThreads / slots, 1,
+                                                fair_share / kIndexRowItems);
+  // Each thread reads its own indices, however many lines the block has.
+  const int64_t turn = per_batch * kIndexRowItems;
+  const int64_t per_block =
+      RoundUp(per_batch * EnoughLines(rule, positions, unit), turn);
+  UseLines(job, line, unit, per_batch, std::min(per_block, fair_share));
+  job.args.lines.columns = Divisor::By(slots);
   return true;
 }
 
@@ -262,24 +262,28 @@ void SetSortedKeys(IndexArgs& args, const PairSort& sort) {
 IndexJob SelectMove(const IndexOp& op, const ElementBits& fill) {
   IndexJob job = WalkRows(op);
   IndexArgs& args = job.args;
-  if (op.rule.bad_index == BadIndex::kFill) {
+  const auto fill_chunk = [&](Address element) {
+    if (op.rule.bad_index != BadIndex::kFill) return;
     unsigned char bytes[kChunkBytes];
     for (Address i = 0; i < kChunkBytes; ++i) {
-      bytes[i] = fill.bytes[(i - args.to) % op.to->element_bytes()];
+      bytes[i] = fill.bytes[(i - element) % op.to->element_bytes()];
     }
     std::memcpy(args.fill, bytes, kChunkBytes);
-  }
+  };
 
   const int unit = AlignmentOf(args.from | args.to | args.row_bytes |
                                FromStrides(job) | ToStrides(job));
   job.block_slots = kIndexThreads * kIndexRowItems;
+  fill_chunk(args.to);
+  if (TryGatheringLines(job, unit, *op.limits)) return job;
+  if (TryTiles(job, unit, *op.limits, *op.tuning, *op.plans)) {
+    fill_chunk(args.from);  // It fills the table's image.
+    return job;
+  }
+  if (TryScatteringLines(job, unit, *op.limits)) return job;
   if (unit == kChunkBytes) {
     job.kernel = IdOf(IndexKernel::kAligned);
     job.reason = "the rows are whole aligned chunks";
-  } else if (args.row_bytes == unit && TryTiles(job, unit, *op.limits)) {
-    job.reason = "the two sides are contiguous along different axes";
-  } else if (args.row_bytes == unit && TryLines(job, unit, *op.limits)) {
-    job.reason = "many lines of the table take the same indices";
   } else if (args.row_bytes < kLongRowBytes && IsDense(job)) {
     UsePackedKernel(job, unit);
     job.reason = "short rows lie packed on one side";

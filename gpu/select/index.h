@@ -7,6 +7,8 @@
 
 #include "restride/gpu/kernel.h"
 #include "restride/gpu/select/index_job.h"
+#include "restride/gpu/select/plan_cache.h"
+#include "restride/gpu/tuning.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/plan.h"
 #include "restride/kernels/view.h"
@@ -22,6 +24,8 @@ struct IndexOp {
   const View* to;
   bool scatters;
   const Limits* limits;
+  const Tuning* tuning;
+  PlanCache* plans;
 };
 
 // A Gather, or a Scatter whose indices do not repeat.

@@ -25,6 +25,11 @@ struct Part {
   int64_t extent;
 };
 
+IndexLoop LoopOf(const plan::Axis<2>& axis, int64_t extent) {
+  return {Divisor::By(extent), static_cast<Address>(axis.from[0]),
+          static_cast<Address>(axis.to), static_cast<Address>(axis.from[1])};
+}
+
 class Launcher {
  public:
   Launcher(IndexJob& job, const Limits& limits,

@@ -4,11 +4,13 @@
 #define RESTRIDE_GPU_SELECT_INDEX_JOB_H_
 
 #include <cstdint>
+#include <memory>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "restride/gpu/args/index.h"
 #include "restride/gpu/kernel.h"
+#include "restride/gpu/select/tiles.h"
 #include "restride/kernels/plan/nest.h"
 
 namespace restride::gpu {
@@ -29,12 +31,10 @@ struct IndexJob {
   int lead_bytes = 0;
   // Slots that the kernel may pass over before the first.
   int lead_slots = 0;
-};
 
-inline IndexLoop LoopOf(const plan::Axis<2>& axis, int64_t extent) {
-  return {Divisor::By(extent), static_cast<Address>(axis.from[0]),
-          static_cast<Address>(axis.to), static_cast<Address>(axis.from[1])};
-}
+  // For IndexTiles, which needs of the rest only the addresses, rule and fill.
+  std::shared_ptr<const TileJobs> tiles;
+};
 
 // One launch, unless the job has too many slots or blocks for that. Each is
 // then of a part of it, made by halving the outermost loop or else the row.

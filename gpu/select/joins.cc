@@ -46,11 +46,15 @@ bool PiecesFillLines(const plan::JoinPlan& join) {
 
 }  // namespace
 
+int64_t BytesOf(const plan::JoinPlan& join) {
+  int64_t bytes = WidthOf(join);
+  for (const plan::JoinPlan::Loop& loop : join.loops) bytes *= loop.extent;
+  return bytes;
+}
+
 bool IsSmall(const plan::JoinPlan& join, const Tuning& tuning) {
-  int64_t elements = 1;
-  for (const plan::JoinPlan::Loop& loop : join.loops) elements *= loop.extent;
   // An element can take a slot to itself.
-  return elements < tuning.min_tile_slots;
+  return BytesOf(join) < tuning.min_tile_slots * WidthOf(join);
 }
 
 bool PiecesAreNarrow(const plan::JoinPlan& join, const Tuning& tuning) {

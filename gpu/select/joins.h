@@ -11,6 +11,8 @@
 
 namespace restride::gpu {
 
+int64_t BytesOf(const plan::JoinPlan& join);
+
 // Whether Rows would be done with it before a tile was planned.
 bool IsSmall(const plan::JoinPlan& join, const Tuning& tuning);
 

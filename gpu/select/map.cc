@@ -84,6 +84,7 @@ TileProblem ProblemOf(const MapWork& work, int source) {
   problem.unit = work.plan.shape.to_bytes;
   problem.whole_unit = work.plan.shape.from_bytes;
   problem.joined = nest.rank;
+  problem.resident_threads = ResidentMapThreads(work.plan.shape);
   problem.whole = AddressOf(nest.from[source]);
   problem.pieces = {{AddressOf(nest.to), 1}};
   for (int i = 0; i <= nest.rank; ++i) {

@@ -29,9 +29,11 @@ std::shared_ptr<const TileJobs> PlanCache::Get(
     key.insert(key.end(),
                {problem.rank(), static_cast<int64_t>(problem.pieces.size()),
                 problem.gathers ? 1 : 0, problem.unit, problem.whole_unit,
-                problem.joined, PhaseOf(problem.whole)});
+                problem.joined, PhaseOf(problem.whole), problem.index_step,
+                problem.index_reach, problem.launch_bytes});
     for (const PerAxis* numbers :
-         {&problem.extents, &problem.whole_strides, &problem.piece_strides}) {
+         {&problem.extents, &problem.whole_strides, &problem.piece_strides,
+          &problem.index_strides}) {
       key.insert(key.end(), numbers->begin(), numbers->end());
     }
     for (const TileProblem::Piece& piece : problem.pieces) {

@@ -26,7 +26,7 @@ class PlanCache {
 
   // What make() gives, which must depend on nothing but `problems`, and on
   // their addresses only modulo a sector. A `purpose` has one way of making.
-  enum class Purpose : uint8_t { kCopy, kGatheringCopy, kJoin, kMap };
+  enum class Purpose : uint8_t { kCopy, kGatheringCopy, kJoin, kMap, kIndex };
   std::shared_ptr<const TileJobs> Get(Purpose purpose,
                                       absl::Span<const TileProblem> problems,
                                       absl::FunctionRef<TileJobs()> make);

@@ -27,26 +27,25 @@ SourceRuns FindSourceRuns(const RowNest& rows, const Tuning& tuning) {
   SourceRuns runs = {rows.row_bytes(), rows.row_bytes()};
   const int64_t block_rows =
       tuning.row_threads * tuning.row_items / rows.slots_per_row();
-  // Each pass finds the axis that lengthens the run, wherever it is.
-  uint64_t used = 0;
-  for (bool grew = true; grew && runs.at_most < tuning.long_row_bytes;) {
-    grew = false;
-    int64_t steps = block_rows;  // That a block takes along axis i.
-    for (int i = 0; i < nest.rank && !grew; ++i) {
-      const plan::Axis<1>& axis = nest.axes[i];
-      const int64_t stride = std::abs(axis.from[0]);
-      if ((used >> i & 1) == 0 && stride != 0 &&
-          stride - runs.at_most < kSectorBytes) {
-        if (runs.in_block == runs.at_most) {
-          runs.in_block +=
-              stride * (std::clamp<int64_t>(steps, 1, axis.extent) - 1);
-        }
-        runs.at_most += stride * (axis.extent - 1);
-        used |= uint64_t{1} << i;
-        grew = true;
-      }
-      steps /= axis.extent;
+  // Each pass takes the shortest stride that is left, wherever it is.
+  for (uint64_t used = 0; runs.at_most < tuning.long_row_bytes;) {
+    int next = -1;
+    int64_t stride = runs.at_most + kSectorBytes;
+    for (int i = 0; i < nest.rank; ++i) {
+      const int64_t its = std::abs(nest.axes[i].from[0]);
+      if ((used >> i & 1) != 0 || its == 0 || its >= stride) continue;
+      next = i;
+      stride = its;
     }
+    if (next < 0) break;
+    used |= uint64_t{1} << next;
+    const int64_t extent = nest.axes[next].extent;
+    int64_t steps = block_rows;  // That a block takes along that axis.
+    for (int i = 0; i < next; ++i) steps /= nest.axes[i].extent;
+    if (runs.in_block == runs.at_most) {
+      runs.in_block += stride * (std::clamp<int64_t>(steps, 1, extent) - 1);
+    }
+    runs.at_most += stride * (extent - 1);
   }
   return runs;
 }

@@ -125,9 +125,11 @@ void Selector::AddTileCopy(const RowNest& rows, const char* reason) {
     if (plans.size() == kMostSharedPlans) plans.clear();
     const auto purpose = may_scatter_ ? PlanCache::Purpose::kCopy
                                       : PlanCache::Purpose::kGatheringCopy;
-    const TileProblem problem = CopyProblem(rows, /*gathers=*/true);
+    TileProblem problem = CopyProblem(rows, /*gathers=*/true);
+    problem.launch_bytes = launch_bytes_;
     const auto jobs = cache_.Get(purpose, {&problem, 1}, [&] {
-      return TileJobs{PlanTileCopy(rows, may_scatter_, limits_, tuning_)};
+      return TileJobs{
+          PlanTileCopy(rows, problem, may_scatter_, limits_, tuning_)};
     });
     found = plans.emplace(std::move(key), jobs->front().plan).first;
     if (notes_left_ > 0) {
@@ -163,8 +165,17 @@ void Selector::AddJoin(const plan::JoinPlan& join) {
   for (size_t p = 1; p < pieces && may_scatter_; ++p) {
     may_scatter_ = join.Alike(0, p);
   }
-  if (!PiecesAreNarrow(join, tuning_))
+  if (!PiecesAreNarrow(join, tuning_)) {
+    // The pieces share a launch, so its blocks suit the mean of them, and its
+    // tiles the sum. That is rounded, for the sake of the cache.
+    const int64_t bytes = BytesOf(join);
+    const int64_t threads =
+        bytes / static_cast<int64_t>(pieces) / kChunkBytes / tuning_.row_items;
+    tuning_.row_threads = static_cast<int>(std::clamp<int64_t>(
+        threads / kWavefront * kWavefront, kWavefront, tuning_.row_threads));
+    launch_bytes_ = int64_t{1} << CeilLog2(bytes / 2 + 1);
     return AddPieces(join, 0, pieces, nullptr);
+  }
   // A first guess at what fits in a launch leaves a quarter of it for walks.
   const auto most =
       static_cast<int64_t>(MaxPlanBytes(limits_) * 3 / 4 / sizeof(TilePiece));

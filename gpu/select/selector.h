@@ -31,7 +31,7 @@ namespace restride::gpu {
 // another.
 class Selector {
  public:
-  // All arguments must outlive it, and `tuning` must be valid. If `notes` is
+  // `tuning` must be valid, and the rest must outlive it. If `notes` is
   // given, each choice is appended to it, with the reason.
   Selector(const Limits& limits, const Tuning& tuning, PlanCache& cache,
            LaunchSink sink, std::string* notes = nullptr);
@@ -70,7 +70,7 @@ class Selector {
   void Note(const std::string& work, Family family, const char* reason);
 
   const Limits& limits_;
-  const Tuning& tuning_;
+  Tuning tuning_;  // A join of small pieces lowers row_threads.
   PlanCache& cache_;
   LaunchSink sink_;
   std::string* notes_;
@@ -78,6 +78,7 @@ class Selector {
   absl::Status status_;
   // Unlike pieces might choose differently, and so take two launches.
   bool may_scatter_ = true;
+  int64_t launch_bytes_ = 0;  // As TileProblem has it.
 
   absl::InlinedVector<Batch, 1> batches_;  // One for each kernel in use.
   int64_t batches_made_ = 0;

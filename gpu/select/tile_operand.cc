@@ -36,6 +36,7 @@ TileOperand::TileOperand(const TileProblem& problem,
       strides_(strides),
       joined_extent_(joined_extent),
       unit_(is_whole ? problem.whole_unit : problem.unit),
+      is_whole_(is_whole),
       is_source_(problem.gathers == is_whole),
       verbatim_(problem.gathers && is_whole) {
   for (int a = 0; a < problem.rank(); ++a) {
@@ -50,7 +51,7 @@ TileOperand::TileOperand(const TileProblem& problem,
 }
 
 int64_t TileOperand::Lowest() const {
-  int64_t lowest = 0;
+  int64_t lowest = is_whole_ ? std::min<int64_t>(problem_->index_reach, 0) : 0;
   for (const int a : order_) {
     lowest += std::min<int64_t>(stride(a), 0) * (extent(a) - 1);
   }
@@ -58,7 +59,7 @@ int64_t TileOperand::Lowest() const {
 }
 
 int64_t TileOperand::Span() const {
-  int64_t span = unit_;
+  int64_t span = unit_ + (is_whole_ ? std::abs(problem_->index_reach) : 0);
   for (const int a : order_) span += std::abs(stride(a)) * (extent(a) - 1);
   return span;
 }
@@ -103,7 +104,7 @@ Run TileOperand::FindRun(const PerAxis& tile, int64_t enough) const {
 }
 
 Address TileOperand::BitsOutside(const Run& run) const {
-  Address bits = 0;
+  Address bits = is_whole_ ? problem_->index_step : 0;
   for (const int a : order_) {
     if (!absl::c_linear_search(run.axes, a)) bits |= stride(a);
   }

@@ -38,6 +38,10 @@ class TileOperand {
   }
   int64_t stride(int axis) const { return strides_[axis]; }
   bool is_source() const { return is_source_; }
+  // Whether it is the same at each index of an axis.
+  bool Repeats(int axis) const {
+    return is_whole_ ? problem_->Repeats(axis) : strides_[axis] == 0;
+  }
   // The axes along which it moves through memory, by the size of the stride.
   const AxisList& order() const { return order_; }
 
@@ -60,6 +64,7 @@ class TileOperand {
   absl::Span<const int64_t> strides_;
   int64_t joined_extent_;
   int unit_;
+  bool is_whole_;
   bool is_source_;
   // A source whole goes into the image as it lies, gaps, overlaps and all.
   bool verbatim_;

@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "restride/gpu/args/arithmetic.h"
+#include "restride/gpu/args/tiles.h"
 #include "restride/gpu/select/rows.h"
 #include "restride/kernels/plan/join.h"
 
@@ -29,6 +30,11 @@ struct TileProblem {
     return absl::MakeConstSpan(piece_strides).subspan(piece * rank(), rank());
   }
   double Bytes() const;
+  // Whether the whole is the same at each index of an axis.
+  bool Repeats(int axis) const {
+    return whole_strides[axis] == 0 &&
+           (index_strides.empty() || index_strides[axis] == 0);
+  }
 
   bool gathers;    // Whether the whole is the source.
   int unit;        // 1, 2, 4 or 8 bytes. The destinations are aligned to it.
@@ -44,6 +50,17 @@ struct TileProblem {
   // If not empty, it stands in for the image's strides in deciding the order in
   // which a piece takes its runs.
   PerAxis piece_order;
+
+  // For a gather or a scatter, whose whole is the table: the strides of the
+  // indices. Along their axes the whole's are 0, but each index moves it by
+  // `index_step`, and the largest by `index_reach`.
+  PerAxis index_strides;
+  int64_t index_step = 0;
+  int64_t index_reach = 0;
+
+  int resident_threads = kResidentTileThreads;  // Of the kernel.
+  // About the bytes of all the jobs in its launch, or 0 if it is alone.
+  int64_t launch_bytes = 0;
 };
 
 // The whole is the copy's source if `gathers`, and else its destination.

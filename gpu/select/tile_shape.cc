@@ -72,20 +72,26 @@ class Grower {
       : problem_(problem),
         tuning_(tuning),
         voters_(ChooseVoters(problem)),
+        usual_bytes_(tuning.tile_bytes),
         tile_(problem.rank(), 1),
         stuck_(problem.rank(), 0) {
     if (second != nullptr) {
       voters_.push_back({TileOperand::Whole(*second), second->whole, true});
     }
-    // A copy of middling size takes smaller tiles, to reach every
-    // multiprocessor twice.
-    const double spread = problem.Bytes() / (2.0 * limits.multiprocessors);
-    usual_bytes_ = static_cast<int64_t>(
-        std::clamp<double>(spread, tuning.tile_bytes / 4.0, tuning.tile_bytes));
+    // A launch of middling size takes smaller tiles, to reach every
+    // multiprocessor twice. Halves keep whole warps busy.
+    const double spread =
+        std::max(problem.Bytes(), static_cast<double>(problem.launch_bytes)) /
+        (2.0 * limits.multiprocessors);
+    while (static_cast<double>(usual_bytes_) > spread &&
+           usual_bytes_ > tuning.tile_bytes / 4) {
+      usual_bytes_ /= 2;
+    }
   }
 
   PerAxis Grow() {
-    while (GrowRepeats() || GrowShortestRun() || GrowAnyAxis()) {
+    while (GrowRepeats() || GrowNearIndices() || GrowShortestRun() ||
+           GrowAnyAxis()) {
     }
     for (int a = 0; a < problem_.rank(); ++a) Balance(a);
     return tile_;
@@ -93,10 +99,14 @@ class Grower {
 
  private:
   // The bytes of the image, or what stands for them where the source repeats.
-  int64_t Footprint() const {
+  // A tile that was made smaller has that room for each of its images.
+  int64_t Footprint(int64_t budget) const {
     int64_t images = 0;
     for (const Voter& voter : voters_) {
-      if (voter.has_image) images += ImageBytes(voter.operand);
+      if (!voter.has_image) continue;
+      const int64_t bytes = ImageBytes(voter.operand);
+      images = budget < tuning_.tile_bytes ? std::max(images, bytes)
+                                           : images + bytes;
     }
     int64_t units = 1;
     for (const int64_t count : tile_) units *= count;
@@ -106,8 +116,9 @@ class Grower {
   int64_t ImageBytes(const TileOperand& whole) const {
     const Run run = whole.FindRun(tile_);
     int64_t image = RoundUp(run.bytes, kChunkBytes);
-    for (const int a : whole.order()) {
-      if (!absl::c_linear_search(run.axes, a)) image *= tile_[a];
+    for (int a = 0; a < problem_.rank(); ++a) {
+      if (whole.Repeats(a) || absl::c_linear_search(run.axes, a)) continue;
+      image *= tile_[a];
     }
     return image;
   }
@@ -116,7 +127,7 @@ class Grower {
   int64_t Uses(const Voter& voter) const {
     int64_t uses = 1;
     for (int a = 0; voter.has_image && a < problem_.rank(); ++a) {
-      if (voter.operand.stride(a) == 0) uses *= tile_[a];
+      if (voter.operand.Repeats(a)) uses *= tile_[a];
     }
     return uses;
   }
@@ -135,8 +146,8 @@ class Grower {
       tile_[axis] = before;
       stuck_[axis] = 1;
     }
-    for (int64_t bytes = Footprint(); bytes > budget && tile_[axis] > before;
-         bytes = Footprint()) {
+    for (int64_t bytes = Footprint(budget);
+         bytes > budget && tile_[axis] > before; bytes = Footprint(budget)) {
       tile_[axis] = std::max(before, tile_[axis] * budget / bytes);
       stuck_[axis] = 1;
     }
@@ -153,13 +164,27 @@ class Grower {
       const bool is_long = run.bytes >= 2 * tuning_.run_bytes;
       if (is_long ? run.bytes <= used : run.next >= 0) continue;
       for (int a = 0; a < problem_.rank(); ++a) {
-        if (voter.operand.stride(a) != 0 || stuck_[a] != 0 ||
+        if (!voter.operand.Repeats(a) || stuck_[a] != 0 ||
             tile_[a] == problem_.extents[a] || a == problem_.joined) {
           continue;
         }
         GrowAlong(a, usual_bytes_);
         return true;
       }
+    }
+    return false;
+  }
+
+  // Slices of a table that lie close share sectors, so a tile takes several.
+  bool GrowNearIndices() {
+    if (std::abs(problem_.index_reach) >= kBankLineBytes) return false;
+    for (int a = 0; a < static_cast<int>(problem_.index_strides.size()); ++a) {
+      if (problem_.index_strides[a] == 0 || stuck_[a] != 0 ||
+          tile_[a] >= std::min<int64_t>(problem_.extents[a], kMostRepeats)) {
+        continue;
+      }
+      GrowAlong(a, usual_bytes_);
+      return true;
     }
     return false;
   }

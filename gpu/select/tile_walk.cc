@@ -21,6 +21,9 @@ namespace {
 // this length takes no more of them.
 constexpr int kLongRunBytes = 512;
 
+// A chunk then has parts of two stretches at most.
+constexpr int kLeastStretch = kChunkBytes - 1;
+
 // One digit of a slot's number.
 struct SlotAxis {
   int64_t extent;
@@ -31,12 +34,13 @@ using SlotAxes = absl::InlinedVector<SlotAxis, 12>;
 class WalkWriter {
  public:
   WalkWriter(const TileGeometry& geometry, const TileOperand& operand,
-             bool is_whole)
+             WalkOf role)
       : geometry_(geometry),
         operand_(operand),
-        is_whole_(is_whole),
+        is_whole_(role != WalkOf::kPiece),
+        of_indices_(role == WalkOf::kIndices),
         run_(operand.FindRun(geometry.tile,
-                             is_whole ? INT64_MAX : kLongRunBytes)) {}
+                             is_whole_ ? INT64_MAX : kLongRunBytes)) {}
 
   WalkSummary Append(int alignment, int lanes, Records& records) {
     const auto offset =
@@ -46,27 +50,28 @@ class WalkWriter {
     SlotAxes axes = RunSelectors();
     int64_t runs = 1;
     int64_t reach = run_.bytes;
-    walk_.irregular = walk_.period != 0;
+    bool irregular = walk_.period != 0;
     for (const SlotAxis& axis : axes) {
       runs *= axis.extent;
       reach +=
           std::abs(static_cast<int64_t>(axis.step.global)) * (axis.extent - 1);
-      walk_.irregular |= axis.step.global % kChunkBytes != 0;
+      irregular |= axis.step.global % kChunkBytes != 0;
     }
     // Slots reach a little past their run.
-    walk_.far = reach > geometry_.max_narrow_offset - kChunkBytes;
-    walk_.irregular |= walk_.far;
+    const bool far = reach > geometry_.max_narrow_offset - kChunkBytes;
+    walk_.far = far ? 1 : 0;
+    walk_.irregular = irregular || far ? 1 : 0;
     const int64_t near =
         lanes == 0 || runs == 1 ? slots : std::min<int64_t>(lanes, slots);
-    const auto along_run = [](uint32_t bytes) {
-      return SlotStep{bytes, bytes, 0};
+    const auto along_run = [&](uint32_t bytes) {
+      return SlotStep{of_indices_ ? 0 : bytes, bytes, 0};
     };
     axes.insert(axes.begin(), {near, along_run(kChunkBytes)});
     axes.push_back({CeilDiv(slots, near), along_run(near * kChunkBytes)});
     AppendSlotLevels(axes, records);
     if (!is_whole_) AppendRunLevels(records);
     for (const int a : geometry_.grid) {
-      records.Append(static_cast<Address>(operand_.stride(a) * Count(a)));
+      records.Append(static_cast<Address>(Stride(a) * Count(a)));
     }
     records.Write(offset, walk_);
     return {offset, static_cast<uint32_t>(slots * runs), walk_.slots};
@@ -75,6 +80,10 @@ class WalkWriter {
  private:
   int64_t Count(int axis) const {
     return std::min(geometry_.tile[axis], operand_.extent(axis));
+  }
+
+  int64_t Stride(int axis) const {
+    return of_indices_ ? geometry_.index_strides[axis] : operand_.stride(axis);
   }
 
   // A run is walked up through memory, and so backwards along a reversed axis.
@@ -123,7 +132,7 @@ class WalkWriter {
     AxisList order;
     for (int a = 0; a < static_cast<int>(geometry_.tile.size()); ++a) {
       if (Count(a) == 1 || absl::c_linear_search(run_.axes, a)) continue;
-      if (is_whole_ && operand_.stride(a) == 0) continue;  // Read only once.
+      if (is_whole_ && operand_.Repeats(a)) continue;  // Read only once.
       order.push_back(a);
     }
     const PerAxis& keys = is_whole_ || geometry_.piece_order.empty()
@@ -136,7 +145,7 @@ class WalkWriter {
     for (const int a : order) {
       const bool is_partial = Count(a) < operand_.extent(a);
       axes.push_back({Count(a),
-                      {static_cast<Address>(operand_.stride(a)),
+                      {static_cast<Address>(Stride(a)),
                        static_cast<uint32_t>(geometry_.image_strides[a]) << 16,
                        is_partial ? geometry_.InCutField(a, 1) : 0}});
     }
@@ -167,6 +176,7 @@ class WalkWriter {
     // The level inside the one at hand: its units, and its step in the image.
     int64_t inner_units = 1;
     int64_t inner_step = 0;
+    int64_t stretch = kLongRunBytes;
     for (const int a : run_.axes) {
       const int64_t units = std::abs(operand_.stride(a)) / geometry_.unit;
       const int64_t carry = ImageStride(a) - inner_step * (units / inner_units);
@@ -175,16 +185,23 @@ class WalkWriter {
       } else if (carry != 0) {
         records.Append(
             RunLevel{SmallDivisor::By(units), static_cast<uint32_t>(carry)});
-        ++walk_.run_rank;
+        if (++walk_.run_rank == 1) stretch = units;
       }
       inner_units = units;
       inner_step = ImageStride(a);
+    }
+    const auto step = static_cast<int32_t>(walk_.unit_step);
+    if (geometry_.moves_bytes && walk_.period == 0 &&
+        stretch >= kLeastStretch &&
+        (operand_.is_source() ? step == 1 : std::abs(step) <= 1)) {
+      walk_.stretch = stretch;
     }
   }
 
   const TileGeometry& geometry_;
   const TileOperand& operand_;
   bool is_whole_;
+  bool of_indices_;
   Run run_;
   int64_t run_origin_ = 0;  // From the tile's first unit.
   TileWalk walk_ = {};
@@ -196,10 +213,12 @@ TileGeometry::TileGeometry(const TileProblem& problem, const PerAxis& tile,
                            bool groups_differ, int padding,
                            const Limits& limits)
     : unit(problem.unit),
+      moves_bytes(problem.unit == 1 && problem.whole_unit == 1),
       max_narrow_offset(limits.max_narrow_index),
       tile(tile),
       image_strides(problem.rank(), 0),
       piece_order(problem.piece_order),
+      index_strides(problem.index_strides),
       cut_shifts(problem.rank(), -1) {
   const TileOperand whole = TileOperand::Whole(problem);
   const Run run = whole.FindRun(tile);
@@ -209,7 +228,7 @@ TileGeometry::TileGeometry(const TileProblem& problem, const PerAxis& tile,
   }
   image_bytes = RoundUp(run.bytes, kChunkBytes) + padding;
   for (int a = 0; a < problem.rank(); ++a) {
-    if (tile[a] == 1 || whole.stride(a) == 0 || image_strides[a] != 0) continue;
+    if (tile[a] == 1 || whole.Repeats(a) || image_strides[a] != 0) continue;
     image_strides[a] = image_bytes;
     image_bytes *= tile[a];
   }
@@ -238,10 +257,9 @@ TileGeometry::TileGeometry(const TileProblem& problem, const PerAxis& tile,
 }
 
 WalkSummary AppendWalk(const TileGeometry& geometry, const TileOperand& operand,
-                       bool is_whole, int alignment, int lanes,
+                       WalkOf role, int alignment, int lanes,
                        Records& records) {
-  return WalkWriter(geometry, operand, is_whole)
-      .Append(alignment, lanes, records);
+  return WalkWriter(geometry, operand, role).Append(alignment, lanes, records);
 }
 
 }  // namespace restride::gpu

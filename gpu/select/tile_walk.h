@@ -35,12 +35,14 @@ struct TileGeometry {
   }
 
   int unit;
+  bool moves_bytes;  // Whether a unit is a byte, in the image too.
   int64_t max_narrow_offset;
   PerAxis tile;
   AxisList grid;  // Those with several tiles, but for the joined one.
 
   PerAxis image_strides;
-  PerAxis piece_order;       // As TileProblem has it.
+  PerAxis piece_order;       // As TileProblem has
+  PerAxis index_strides;     // these two.
   int64_t image_origin = 0;  // Of the tile's first unit.
   int64_t image_bytes;
 
@@ -55,11 +57,13 @@ struct WalkSummary {
   uint32_t padded_slots;  // With those that the arrangement leaves idle.
 };
 
+// kIndices has the whole's slots, and leads to their indices.
+enum class WalkOf : uint8_t { kPiece, kWhole, kIndices };
+
 // Appends a TileWalk. The operand's runs start at multiples of `alignment` from
 // the strides' point of view, if it is a destination.
 WalkSummary AppendWalk(const TileGeometry& geometry, const TileOperand& operand,
-                       bool is_whole, int alignment, int lanes,
-                       Records& records);
+                       WalkOf role, int alignment, int lanes, Records& records);
 
 }  // namespace restride::gpu
 

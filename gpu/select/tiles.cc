@@ -31,19 +31,23 @@ constexpr int kWarp = 32;
 
 // On each multiprocessor.
 constexpr int kBlocksToFill = 8;
+constexpr int64_t kEnoughInFlight = 48 << 10;
 
 // In the order of trying.
 constexpr Arrangement kArrangements[] = {
-    {0, 0},  {8, 0},  {16, 0},  {0, 16}, {8, 16}, {16, 64},
-    {0, 64}, {0, 32}, {16, 32}, {32, 0}, {4, 0},  {4, 16},
+    {0, 0},   {8, 0},  {16, 0}, {4, 0},   {0, 16}, {8, 16},
+    {16, 64}, {0, 64}, {0, 32}, {16, 32}, {32, 0}, {4, 16},
 };
 
 // The search for few bank conflicts may try a swizzle for this many bytes that
 // it will move, so that a first call's host time follows the device's. Bytes
 // have the most to gain, and always get more tries.
 constexpr double kBytesPerTry = 64 << 10;
-constexpr int64_t kLeastTries = 64;
-constexpr int64_t kLeastTriesForBytes = 256;
+constexpr int64_t kLeastTries = 192;
+constexpr int64_t kLeastTriesForBytes = 640;
+// Another arrangement often does more than another swizzle, so each gets only
+// one of this many shares of the tries.
+constexpr int64_t kSharesOfTries = 5;
 // Writing a plan and replaying it takes as long as this many tries, and one
 // more for each of the pieces.
 constexpr int64_t kTriesPerPlan = 16;
@@ -97,14 +101,17 @@ class PlanWriter {
         records.Reserve(groups_.parts.size() * sizeof(TilePiece));
 
     const TileOperand whole = TileOperand::Whole(problem_);
+    const int alignment = AlignmentOf(problem_.whole | group_bits);
     const WalkSummary whole_walk =
-        AppendWalk(geometry, whole, /*is_whole=*/true,
-                   AlignmentOf(problem_.whole | group_bits), 0, records);
+        AppendWalk(geometry, whole, WalkOf::kWhole, alignment, 0, records);
+    if (!problem_.index_strides.empty()) {
+      AppendWalk(geometry, whole, WalkOf::kIndices, alignment, 0, records);
+    }
     walks_.clear();
     double slots = 0;
     double padded_slots = 0;
     for (const TileGroups::Layout& layout : groups_.layouts) {
-      walks_.push_back(AppendWalk(geometry, layout.operand, /*is_whole=*/false,
+      walks_.push_back(AppendWalk(geometry, layout.operand, WalkOf::kPiece,
                                   layout.alignment, arrangement.lanes,
                                   records));
       if (records.bytes() > MaxPlanBytes(limits_)) return 0;
@@ -130,13 +137,20 @@ class PlanWriter {
   }
 
   // Of the plan last written.
-  double SlotsPerChunk() const {
-    double bytes = problem_.unit;
-    for (const int64_t count : tile_) bytes *= static_cast<double>(count);
-    return slots_ * kChunkBytes / bytes;
+  double SlotsPerChunk() const { return slots_ * kChunkBytes / TileBytes(); }
+
+  // The share of a tile's bytes that it reads, up to 1.
+  double ShareRead(const JobPlan& job) const {
+    return problem_.gathers ? std::min(job.shared_bytes / TileBytes(), 1.0) : 1;
   }
 
  private:
+  double TileBytes() const {
+    double bytes = problem_.unit;
+    for (const int64_t count : tile_) bytes *= static_cast<double>(count);
+    return bytes;
+  }
+
   // Returns their offsets, or-ed together.
   Address AppendGroups(const TileGeometry& geometry, Records& records) const {
     Address bits = 0;
@@ -169,26 +183,79 @@ class PlanWriter {
     return threads;
   }
 
+  // The fewest slots for each thread, or near that, with which a group's parts
+  // fit in a block.
+  int64_t SlotsOfThread(const TileGroups::Group& group,
+                        int64_t block_threads) const {
+    int64_t each = std::max<int64_t>(GroupThreads(group, 1) / block_threads, 1);
+    while (GroupThreads(group, each) > block_threads) each += 1 + each / 8;
+    return each;
+  }
+
+  int64_t ResidentBlocks(int64_t threads) const {
+    return problem_.resident_threads / threads;
+  }
+
+  // The first loads of a multiprocessor's blocks, were all like the first.
+  int64_t BytesInFlight(const WalkSummary& whole, int64_t threads) const {
+    const auto loads = [&](const WalkSummary& walk, int64_t its_threads) {
+      return std::min<int64_t>(walk.slots, its_threads * tuning_.tile_items);
+    };
+    int64_t chunks = loads(whole, threads);
+    if (!problem_.gathers) {
+      const TileGroups::Group& group = groups_.groups[0];
+      const int64_t each = SlotsOfThread(group, threads);
+      chunks = 0;
+      for (int i = 0; i < group.parts; ++i) {
+        chunks += loads(walks_[groups_.parts[i].layout], PartThreads(i, each));
+      }
+    }
+    return chunks * kChunkBytes * ResidentBlocks(threads);
+  }
+
   // Sized for the loads, which are what a block waits for.
   int64_t BlockThreads(const WalkSummary& whole, int64_t blocks) const {
+    // Tiles at the edges are not full.
+    const double enough = kEnoughInFlight * static_cast<double>(blocks) *
+                          TileBytes() / problem_.Bytes();
+    if (problem_.launch_bytes != 0) {
+      blocks = static_cast<int64_t>(static_cast<double>(blocks) *
+                                    static_cast<double>(problem_.launch_bytes) /
+                                    problem_.Bytes());
+    }
     // A small grid needs all the threads that it can get.
     const bool fills_device = blocks >= kBlocksToFill * limits_.multiprocessors;
     const int each =
         tuning_.tile_items * (fills_device ? tuning_.tile_turns : 1);
     int64_t threads = problem_.gathers ? CeilDiv(whole.slots, each) : 0;
+    int64_t parts = 0;
     for (const TileGroups::Group& group : groups_.groups) {
+      parts = std::max<int64_t>(parts, group.parts);
       threads = std::max(
           threads, problem_.gathers ? group.parts : GroupThreads(group, each));
     }
-    return RoundUp(std::min<int64_t>(threads, kMaxTileThreads), kWavefront);
+    threads = RoundUp(std::min<int64_t>(threads, kMaxTileThreads), kWavefront);
+    if (blocks <= ResidentBlocks(threads) * limits_.multiprocessors) {
+      return threads;
+    }
+    // Blocks must queue, and threads that load little, or that no whole block
+    // can use, keep them waiting.
+    int64_t most = BytesInFlight(whole, threads);
+    for (int64_t fewer = threads - kWavefront;
+         fewer >= parts && static_cast<double>(most) < enough;
+         fewer -= kWavefront) {
+      const int64_t bytes = BytesInFlight(whole, fewer);
+      if (bytes <= most) continue;
+      most = bytes;
+      threads = fewer;
+    }
+    return threads;
   }
 
   void WritePieces(const TileGeometry& geometry, int64_t block_threads,
                    size_t offset, Records& records) const {
     for (const TileGroups::Group& group : groups_.groups) {
-      int64_t each =
-          std::max<int64_t>(GroupThreads(group, 1) / block_threads, 1);
-      while (GroupThreads(group, each) > block_threads) each += 1 + each / 8;
+      const int64_t each = SlotsOfThread(group, block_threads);
       int64_t thread = 0;
       for (int i = group.first_part; i < group.first_part + group.parts; ++i) {
         const TileGroups::Part& part = groups_.parts[i];
@@ -246,11 +313,12 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
       CeilLog2(problem.unit);
 
   PlanWriter writer(problem, *groups, tile, limits, tuning);
-  const double enough = EnoughPasses(problem.unit, tuning);
+  double enough = EnoughPasses(problem.unit, tuning);
   const int64_t least_tries =
       problem.whole_unit == 1 ? kLeastTriesForBytes : kLeastTries;
   auto effort =
       least_tries + static_cast<int64_t>(problem.Bytes() / kBytesPerTry);
+  const int64_t share = effort / kSharesOfTries;
   std::optional<TileJob> best;
   for (const Arrangement& arrangement : kArrangements) {
     if (lanes && arrangement.lanes != *lanes) continue;
@@ -259,10 +327,16 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
     if (idling == 0 && !best) return std::nullopt;
     effort -= kTriesPerPlan + static_cast<int64_t>(problem.pieces.size());
     if (idling == 0) continue;
-    if (!best) effort = std::max(effort, least_tries);
+    if (!best) {
+      effort = std::max(effort, least_tries);
+      // The less a tile reads, the less time it has for its passes.
+      enough *= (1 + writer.ShareRead(plan)) / 2;
+    }
     const TilePlan& written = *RecordAt<TilePlan>(plan.records.data(), 0);
+    int64_t unspent = share;
     SwizzleChoice choice =
-        ChooseSwizzle(written, problem, enough / idling, effort);
+        ChooseSwizzle(written, problem, enough / idling, unspent);
+    effort -= share - unspent;
     choice.passes *= idling;
     if (best && choice.passes >= best->banks.passes) continue;
     TilePlan header = written;
@@ -299,16 +373,17 @@ JobPlan PlacePieces(const TileJob& job, const TileProblem& problem) {
   return plan;
 }
 
-TileJob PlanTileCopy(const RowNest& rows, bool may_scatter,
-                     const Limits& limits, const Tuning& tuning) {
-  TileJob gather =
-      *PlanTiles(CopyProblem(rows, /*gathers=*/true), limits, tuning);
+TileJob PlanTileCopy(const RowNest& rows, const TileProblem& gathering,
+                     bool may_scatter, const Limits& limits,
+                     const Tuning& tuning) {
+  TileJob gather = *PlanTiles(gathering, limits, tuning);
   if (!may_scatter ||
       gather.banks.passes <= EnoughPasses(gather.unit, tuning)) {
     return gather;
   }
-  std::optional<TileJob> scatter =
-      PlanTiles(CopyProblem(rows, /*gathers=*/false), limits, tuning);
+  TileProblem scattering = CopyProblem(rows, /*gathers=*/false);
+  scattering.launch_bytes = gathering.launch_bytes;
+  std::optional<TileJob> scatter = PlanTiles(scattering, limits, tuning);
   // A misaligned destination then reads each of its chunks twice.
   const int reread = AlignmentOf(rows.to_bits()) < kChunkBytes ? 4 : 0;
   if (scatter && scatter->banks.passes + reread < gather.banks.passes &&

@@ -57,10 +57,11 @@ std::optional<TileJob> PlanTiles(const TileProblem& problem, PerAxis tile,
 // start in one. This gives it their true distances.
 JobPlan PlacePieces(const TileJob& job, const TileProblem& problem);
 
-// Gathers, unless it `may_scatter` and that is kinder to the banks. A copy of
-// fewer than 2^30 slots always has a plan.
-TileJob PlanTileCopy(const RowNest& rows, bool may_scatter,
-                     const Limits& limits, const Tuning& tuning);
+// Gathers, as that problem of `rows` says, unless it `may_scatter` and that is
+// kinder to the banks. A copy of fewer than 2^30 slots always has a plan.
+TileJob PlanTileCopy(const RowNest& rows, const TileProblem& gathering,
+                     bool may_scatter, const Limits& limits,
+                     const Tuning& tuning);
 
 std::string ToString(const TileJob& job);
 

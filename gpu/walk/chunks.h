@@ -176,17 +176,21 @@ class HullEnds {
   uint32_t end_;
 };
 
-// Reads a byte at a time. Only the two ends of an operand need it.
+// Reads a byte at a time each chunk whose bit of `which` is set. Only the two
+// ends of an operand need it.
 template <int kCount>
 __device__ __forceinline__ void LoadBytes(const Address (&at)[kCount],
                                           const ByteRange (&wanted)[kCount],
+                                          uint32_t which,
                                           Chunk (&chunks)[kCount]) {
   RESTRIDE_NO_UNROLL
   for (int i = 0; i < kChunkBytes; ++i) {
     uint32_t bytes[kCount] = {};
     RESTRIDE_UNROLL
     for (int u = 0; u < kCount; ++u) {
-      if (i < wanted[u].begin || i >= wanted[u].end) continue;
+      if ((which >> u & 1) == 0 || i < wanted[u].begin || i >= wanted[u].end) {
+        continue;
+      }
       bytes[u] = LoadGlobal<uint8_t>(PointerTo(at[u] + i));
     }
     RESTRIDE_UNROLL
@@ -204,57 +208,76 @@ __device__ __forceinline__ void LoadChunks(const Address (&at)[kCount],
                                            const ByteRange (&wanted)[kCount],
                                            Hull hull, Chunk (&chunks)[kCount]) {
   const HullEnds ends(hull);
-  bool ragged = false;
+  uint32_t ragged = 0;
   Chunk high[kCount];
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; ++u) {
-    ragged |= ends.Touch(at[u]);
+    ragged |= ends.Touch(at[u]) ? 1U << u : 0;
     LeaveUnset(chunks[u]);
     LeaveUnset(high[u]);
   }
-  if (ragged) return LoadBytes(at, wanted, chunks);
+  if (ragged != 0) LoadBytes(at, wanted, ragged, chunks);
 
-  uint32_t shifts = 0;
+  uint32_t shifts = 0;  // A hex digit for each chunk.
+  static_assert(kCount <= 8);
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; ++u) {
+    if (ragged >> u & 1) continue;
     const uint32_t shift = at[u] % kChunkBytes;
     const Halves halves(shift, wanted[u]);
     const Address low = at[u] & ~Address{kChunkBytes - 1};
     if (halves.low) chunks[u] = LoadGlobal<Chunk>(PointerTo(low));
     if (halves.high) high[u] = LoadGlobal<Chunk>(PointerTo(low + kChunkBytes));
-    shifts |= shift;
+    shifts |= shift << 4 * u;
   }
   if (shifts == 0) return;
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; ++u) {
-    chunks[u] = Realign(chunks[u], high[u], at[u] % kChunkBytes);
+    chunks[u] = Realign(chunks[u], high[u], shifts >> 4 * u & 15);
   }
 }
 
-// Writes the bytes of a range that lie in words that it covers only in part.
+// The bytes of a range that lie in words that it covers only in part, as the
+// fewest accesses. Past the chunk's end, the range wraps round to its start.
+struct OddBytes {
+  __device__ __forceinline__ OddBytes(const Chunk& chunk, ByteRange range) {
+    const auto [begin, end] = range;
+    const uint32_t first = Extract<4>(chunk, begin & ~3);
+    const uint32_t last = Extract<4>(chunk, end & ~3);
+    has_first_byte = (begin & 1) != 0;
+    has_first_half = (((begin + 1) & 2) != 0) & ((begin & ~3) + 4 <= end);
+    has_last_half = ((end & 2) != 0) & ((end & ~3) >= begin);
+    has_last_byte = (end & 1) != 0;
+    first_byte = first >> (begin & 3) * 8;
+    first_half = first >> 16;
+    last_half = last;
+    last_byte = last >> (end & 2) * 8;
+  }
+
+  bool has_first_byte, has_first_half, has_last_half, has_last_byte;
+  uint8_t first_byte;   // At the range's start.
+  uint16_t first_half;  // The upper half of the word that it starts in.
+  uint16_t last_half;   // The lower half of the word that it ends in.
+  uint8_t last_byte;    // Just before its end.
+};
+
 template <int kUnit>
 __device__ __forceinline__ void StoreOddBytes(Address aligned,
                                               const Chunk& chunk,
                                               ByteRange range) {
   const auto [begin, end] = range;
-  const int head = begin & ~3;
-  const int tail = end & ~3;
-  const uint32_t first = Extract<4>(chunk, head);
-  const uint32_t last = Extract<4>(chunk, tail);
-  if (kUnit == 1 && begin & 1) {
-    StoreGlobal(PointerTo(aligned | begin),
-                static_cast<uint8_t>(first >> (begin & 3) * 8));
+  const OddBytes odd(chunk, range);
+  if (kUnit == 1 && odd.has_first_byte) {
+    StoreGlobal(PointerTo(aligned | begin), odd.first_byte);
   }
-  if ((begin + 1) & 2 && head + 4 <= end) {
-    StoreGlobal(PointerTo((aligned | head) + 2),
-                static_cast<uint16_t>(first >> 16));
+  if (odd.has_first_half) {
+    StoreGlobal(PointerTo((aligned | (begin & ~3)) + 2), odd.first_half);
   }
-  if (end & 2 && tail >= begin) {
-    StoreGlobal(PointerTo(aligned | tail), static_cast<uint16_t>(last));
+  if (odd.has_last_half) {
+    StoreGlobal(PointerTo(aligned | (end & ~3)), odd.last_half);
   }
-  if (kUnit == 1 && end & 1) {
-    StoreGlobal(PointerTo(aligned | (end - 1)),
-                static_cast<uint8_t>(last >> (end & 2) * 8));
+  if (kUnit == 1 && odd.has_last_byte) {
+    StoreGlobal(PointerTo(aligned | (end - 1)), odd.last_byte);
   }
 }
 

@@ -15,7 +15,8 @@
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 
-__device__ __forceinline__ Chunk FillChunk(const IndexArgs& args) {
+template <typename Args>
+__device__ __forceinline__ Chunk FillChunk(const Args& args) {
   return {{args.fill[0], args.fill[1], args.fill[2], args.fill[3]}};
 }
 
@@ -55,32 +56,35 @@ __device__ __forceinline__ int64_t LoadMisalignedIndex(Address at, int bytes) {
   return index;
 }
 
-// Reads a chunk of indices at a time, if all of them lie in whole chunks.
-template <typename Index, int kCount>
-__device__ __forceinline__ bool TryLoadIndexChunks(
-    const RowSlot (&slots)[kCount], const Address (&at)[kCount],
-    int64_t (&indices)[kCount]) {
-  constexpr int kEach = kChunkBytes / sizeof(Index);
+// Reads kEach indices at a time, if all of them lie so and are aligned to that.
+template <typename Index, int kEach, int kCount>
+__device__ __forceinline__ bool TryLoadTogether(const RowSlot (&slots)[kCount],
+                                                const Address (&at)[kCount],
+                                                int64_t (&indices)[kCount]) {
+  struct alignas(kEach * sizeof(Index)) Group {
+    Index index[kEach];
+  };
   Address misfits = 0;
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; ++u) {
-    const Address chunk = at[u - u % kEach] & ~Address{kChunkBytes - 1};
-    misfits |= at[u] ^ (chunk | u % kEach * sizeof(Index));
+    const Address group = at[u - u % kEach] & ~Address{sizeof(Group) - 1};
+    misfits |= at[u] ^ (group | u % kEach * sizeof(Index));
     misfits |= slots[u].exists ? 0 : 1;
   }
   if (misfits != 0) return false;
   RESTRIDE_UNROLL
   for (int u = 0; u < kCount; u += kEach) {
-    const auto chunk = LoadGlobal<Chunk>(PointerTo(at[u]));
+    const auto group = LoadGlobal<Group>(PointerTo(at[u]));
     RESTRIDE_UNROLL
-    for (int i = 0; i < kEach; ++i) indices[u + i] = ElementOf<Index>(chunk, i);
+    for (int i = 0; i < kEach; ++i) indices[u + i] = group.index[i];
   }
   return true;
 }
 
-// The branches lie outside the loops, so that the loads go out together. With
-// kAdjacent, a thread's slots follow one another, as their indices then may.
-template <bool kAdjacent, int kCount>
+// The branches lie outside the loops, so that the loads go out together. A
+// thread's slots follow one another kAdjacent at a time, as their indices then
+// may.
+template <int kAdjacent, int kCount>
 __device__ __forceinline__ void LoadIndices(const IndexRule& rule,
                                             const RowSlot (&slots)[kCount],
                                             const Address (&at)[kCount],
@@ -93,8 +97,10 @@ __device__ __forceinline__ void LoadIndices(const IndexRule& rule,
   };
   const auto load_aligned = [&](auto type) {
     using Index = decltype(type);
-    if constexpr (kAdjacent) {
-      if (TryLoadIndexChunks<Index>(slots, at, indices)) return;
+    if constexpr (kAdjacent > 1) {
+      constexpr int kMost = kChunkBytes / sizeof(Index);
+      constexpr int kEach = kAdjacent < kMost ? kAdjacent : kMost;
+      if (TryLoadTogether<Index, kEach>(slots, at, indices)) return;
     }
     load_each([](Address a) { return LoadGlobal<Index>(PointerTo(a)); });
   };
@@ -147,7 +153,7 @@ __device__ __forceinline__ uint32_t ResolveIndices(const IndexRule& rule,
 
 // Reads and resolves the slots' indices, and moves their addresses accordingly.
 // Returns a bit for each bad one.
-template <bool kAdjacent = false, int kCount>
+template <int kAdjacent = 1, int kCount>
 __device__ __forceinline__ uint32_t FollowIndices(const IndexRule& rule,
                                                   RowSlot (&slots)[kCount],
                                                   const Address (&at)[kCount],
@@ -163,7 +169,7 @@ __device__ __forceinline__ uint32_t FollowIndices(const IndexRule& rule,
 }
 
 // A thread's slots, with their indices followed.
-template <int kCount, bool kAdjacent = false>
+template <int kCount, int kAdjacent = 1>
 struct IndexedSlots {
   // `numbers` is used up.
   __device__ __forceinline__ IndexedSlots(const IndexArgs& args,

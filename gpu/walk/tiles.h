@@ -5,11 +5,13 @@
 #define RESTRIDE_GPU_WALK_TILES_H_
 
 #include <cstdint>
+#include <type_traits>
 
 #include "restride/gpu/args/arithmetic.h"
 #include "restride/gpu/args/tiles.h"
 #include "restride/gpu/device.h"
 #include "restride/gpu/walk/chunks.h"
+#include "restride/gpu/walk/image.h"
 #include "restride/gpu/walk/jobs.h"
 
 namespace restride::gpu::RESTRIDE_VENDOR {
@@ -33,6 +35,18 @@ struct TileChunk {
   int position;     // In the run; negative where a destination's is misaligned.
   ByteRange range;  // Its bytes that belong to the run.
   bool exists;      // Whether there are any.
+};
+
+// Leaves each run where the strides put it. Another detour may move the slots
+// numbered first + u * stride, or strike them out.
+struct NoDetour {
+  template <int kCount>
+  __device__ __forceinline__ void operator()(uint32_t /*first*/,
+                                             uint32_t /*stride*/,
+                                             const Slot (& /*slots*/)[kCount],
+                                             Address (& /*at*/)[kCount],
+                                             bool (& /*exist*/)[kCount]) const {
+  }
 };
 
 // One thread's part in an operand's walk across one tile.
@@ -63,23 +77,46 @@ class TileCursor {
 
   // Reads the thread's chunks of a source, kCount at a time, each starting at a
   // multiple of 16 in its run, and calls use(TileChunk, Chunk) on them.
-  template <int kCount, typename Use>
-  __device__ __forceinline__ void Load(Use use) const {
-    if (IsPlain()) {
-      LoadAll<kCount, true>(use);
-    } else {
-      LoadAll<kCount, false>(use);
+  template <int kCount, typename Use, typename Detour = NoDetour>
+  __device__ __forceinline__ void Load(Use use, Detour detour = {}) const {
+    if constexpr (std::is_same_v<Detour, NoDetour>) {
+      if (IsPlain()) return LoadAll<kCount, true>(use, detour);
     }
+    LoadAll<kCount, false>(use, detour);
   }
 
   // Writes the thread's aligned chunks of a destination with make(TileChunk),
   // of which there is a copy for each of the kAtOnce that it locates together.
-  template <int kUnit, int kAtOnce = 4, typename Make>
-  __device__ __forceinline__ void Store(Make make) const {
-    if (IsPlain()) {
-      StoreAll<kAtOnce, kUnit, true>(make);
-    } else {
-      StoreAll<(kAtOnce + 1) / 2, kUnit, false>(make);
+  template <int kUnit, int kAtOnce = 4, typename Make,
+            typename Detour = NoDetour>
+  __device__ __forceinline__ void Store(Make make, Detour detour = {}) const {
+    const auto store = [&](const auto& chunk) {
+      const Chunk value = make(chunk);
+      if (chunk.kPlain || walk_.period == 0) {
+        StoreChunk<kUnit>(chunk.at, value, chunk.range);
+      } else {
+        StoreUnits<kUnit>(chunk.at, value, UnitsOf<kUnit>(chunk));
+      }
+    };
+    if constexpr (std::is_same_v<Detour, NoDetour>) {
+      if (IsPlain()) return Visit<kAtOnce, true>(store);
+    }
+    Visit<(kAtOnce + 1) / 2, false>(store, detour);
+  }
+
+  // Calls visit(TileChunk) on the thread's aligned chunks of a destination.
+  template <int kCount, bool kPlain, typename Visitor,
+            typename Detour = NoDetour>
+  __device__ __forceinline__ void Visit(Visitor visit,
+                                        Detour detour = {}) const {
+    RESTRIDE_NO_UNROLL
+    for (uint32_t n = thread_; n < slots_; n += kCount * threads_) {
+      TileChunk<kPlain> chunks[kCount];
+      Locate</*kAlignsToMemory=*/!kPlain>(n, detour, chunks);
+      RESTRIDE_UNROLL
+      for (const TileChunk<kPlain>& chunk : chunks) {
+        if (chunk.exists) visit(chunk);
+      }
     }
   }
 
@@ -105,12 +142,12 @@ class TileCursor {
     return bits % kChunkBytes == 0 && !walk_.irregular;
   }
 
-  template <int kCount, bool kPlain, typename Use>
-  __device__ __forceinline__ void LoadAll(Use use) const {
+  template <int kCount, bool kPlain, typename Use, typename Detour>
+  __device__ __forceinline__ void LoadAll(Use use, Detour detour) const {
     RESTRIDE_NO_UNROLL
     for (uint32_t n = thread_; n < slots_; n += kCount * threads_) {
       TileChunk<kPlain> chunks[kCount];
-      Locate</*kAlignsToMemory=*/false>(n, chunks);
+      Locate</*kAlignsToMemory=*/false>(n, detour, chunks);
       Chunk values[kCount];
       if constexpr (kPlain) {
         RESTRIDE_UNROLL
@@ -158,28 +195,10 @@ class TileCursor {
     }
   }
 
-  template <int kCount, int kUnit, bool kPlain, typename Make>
-  __device__ __forceinline__ void StoreAll(Make make) const {
-    RESTRIDE_NO_UNROLL
-    for (uint32_t n = thread_; n < slots_; n += kCount * threads_) {
-      TileChunk<kPlain> chunks[kCount];
-      Locate</*kAlignsToMemory=*/!kPlain>(n, chunks);
-      RESTRIDE_UNROLL
-      for (const TileChunk<kPlain>& chunk : chunks) {
-        if (!chunk.exists) continue;
-        const Chunk value = make(chunk);
-        if (kPlain || walk_.period == 0) {
-          StoreChunk<kUnit>(chunk.at, value, chunk.range);
-        } else {
-          StoreUnits<kUnit>(chunk.at, value, UnitsOf<kUnit>(chunk));
-        }
-      }
-    }
-  }
-
-  template <bool kAlignsToMemory, bool kPlain, int kCount>
+  template <bool kAlignsToMemory, typename Detour, bool kPlain, int kCount>
   __device__ __forceinline__ void Locate(
-      uint32_t first, TileChunk<kPlain> (&chunks)[kCount]) const {
+      uint32_t first, Detour detour,
+      TileChunk<kPlain> (&chunks)[kCount]) const {
     Slot slots[kCount];
     Address at[kCount];
     RESTRIDE_UNROLL
@@ -197,11 +216,17 @@ class TileCursor {
                             at[u] += step.global * count;
                           });
     }
+    bool exist[kCount];
+    RESTRIDE_UNROLL
+    for (int u = 0; u < kCount; ++u) {
+      exist[u] =
+          (first + u * threads_ < slots_) & ((slots[u].cuts & guards_) == 0);
+    }
+    detour(first, threads_, slots, at, exist);
     RESTRIDE_UNROLL
     for (int u = 0; u < kCount; ++u) {
       const Slot& slot = slots[u];
-      bool exists =
-          (first + u * threads_ < slots_) & ((slot.cuts & guards_) == 0);
+      bool exists = exist[u];
       int position = slot.place & 0xFFFF;
       if constexpr (kAlignsToMemory) {
         position -= at[u] % kChunkBytes;
@@ -288,6 +313,41 @@ class Tile {
   Address in_piece_ = 0;
   uint32_t lack_;
 };
+
+// The second half of a tile that gathers: from the image to a piece.
+template <int kUnit>
+__device__ __forceinline__ void GatherPiece(const Image<kUnit>& image,
+                                            const TileCursor& piece) {
+  // The offsets of narrow units leave registers for only two chunks.
+  piece.Store<kUnit, kUnit <= 2 ? 2 : 4>([&](auto chunk) {
+    return image.template Gather<decltype(chunk)::kPlain>(
+        piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
+        chunk.range);
+  });
+}
+
+// A tile that scatters: from the pieces, through the image, to the whole.
+template <int kUnit, int kItems, typename Detour = NoDetour>
+__device__ __forceinline__ void ScatterTile(const TilePlan& plan,
+                                            const Assignment& mine,
+                                            Detour detour = {}) {
+  const Tile tile(plan, mine.block);
+  const Image<kUnit> image(plan);
+  const TileCursor piece = tile.Piece(mine.job.from);
+  piece.Load<kItems>([&](auto chunk, const Chunk& value) {
+    image.Scatter(piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
+                  value, chunk.range, piece.UnitsOf<kUnit>(chunk));
+  });
+  __syncthreads();
+  tile.Whole(mine.job.to)
+      .Store<kUnit>(
+          [&](auto chunk) {
+            const uint32_t offset = chunk.run + chunk.position;
+            return decltype(chunk)::kPlain ? image.ReadAligned(offset)
+                                           : image.Read(offset, chunk.range);
+          },
+          detour);
+}
 
 }  // namespace restride::gpu::RESTRIDE_VENDOR
 

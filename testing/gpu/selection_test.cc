@@ -112,6 +112,12 @@ constexpr Call kCalls[] = {
        return Gather(on, m.Dense(kF16, {n << 10, 999}), m.Dense(kI64, {512}), 1,
                      m.Dense(kF16, {n << 10, 512}));
      }},
+    {"ScatterOfColumns", Family::kIndexLines,
+     [](const Backend& on, AddressSpace& m, int64_t n) {
+       return Scatter(on, m.Dense(kF16, {n << 10, 512}), m.Dense(kI64, {512}),
+                      1, m.Dense(kF16, {n << 10, 999}),
+                      {{}, /*distinct=*/true});
+     }},
     {"ScatterWithRepeats", Family::kAccumulate,
      [](const Backend& on, AddressSpace& m, int64_t n) {
        return ScatterRows(on, m, n, /*add=*/false);
