@@ -65,7 +65,7 @@ class TiledSource {
 
  private:
   const TilePlan& tiles_;
-  Image<Map::kFrom> image_;
+  Image<Map::kFrom, Map::kTo> image_;
   const TileWalk& walk_;
 };
 

@@ -48,6 +48,13 @@ struct Swizzle {
   uint32_t mask;
 };
 
+// Whether a swizzle may reorder the words within a chunk, for units of these
+// sizes in the image and in the piece. Only narrow ones take enough accesses
+// for their conflicts to matter.
+constexpr bool SwizzlesWords(int image_unit, int piece_unit) {
+  return image_unit <= 2 || (image_unit == 4 && piece_unit <= 2);
+}
+
 // A chunk of bytes takes 16 accesses, and lanes whose chunks lie side by side
 // would meet in a quarter of the banks at each. So two bits of a thread's
 // number decide which word of its chunk it takes first.
@@ -174,6 +181,13 @@ struct TilePlan {
   }
   RESTRIDE_HOST_DEVICE const TileWalk& WalkAt(uint32_t offset) const {
     return *RecordAt<TileWalk>(this, offset);
+  }
+  // How far a tile that scatters moves its image, so that the whole's aligned
+  // chunks are aligned there too. `whole` is the address of its first unit.
+  RESTRIDE_HOST_DEVICE uint32_t PhaseOfImage(Address whole) const {
+    const TileWalk& walk = WalkAt(whole_walk);
+    return (whole + whole_lowest + walk.origin - walk.image_origin) %
+           kChunkBytes;
   }
   RESTRIDE_HOST_DEVICE const TileWalk& IndexWalk() const {
     return *RecordAt<TileWalk>(WalkAt(whole_walk).grid_steps(),

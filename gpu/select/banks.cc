@@ -20,7 +20,7 @@ constexpr int kLineBit = 7;
 static_assert(1 << kLineBit == kBankLineBytes);
 
 // Bytes take the most accesses, and the least regular.
-constexpr int kSampledWarps = 3;
+constexpr int kSampledWarps = 5;
 constexpr int kSampledWarpsOfBytes = 8;
 constexpr int kSampledUnits = 3;  // Of each lane's chunk.
 
@@ -135,9 +135,10 @@ class BankModel {
     if (n >= piece.threads || n >= walk.slots) return false;
     n += sample % std::max(walk.slots / piece.threads, 1U) * piece.threads;
     const Address start = problem_.pieces[0].data + piece.lowest + walk.origin;
-    Slot slot[1] = {
-        {static_cast<uint32_t>(start),
-         static_cast<uint32_t>(piece.image + walk.image_origin) << 16, 0}};
+    const uint32_t image =
+        piece.image + walk.image_origin +
+        (problem_.gathers ? 0 : plan_.PhaseOfImage(problem_.whole));
+    Slot slot[1] = {{static_cast<uint32_t>(start), image << 16, 0}};
     AdvanceSlots(walk, n, 0, slot);
     const int phase = problem_.gathers ? slot[0].offset % kChunkBytes : 0;
     const int position = static_cast<int>(slot[0].place & 0xFFFF) - phase;
@@ -207,8 +208,10 @@ SwizzleChoice ChooseSwizzle(const TilePlan& plan, const TileProblem& problem,
   // Image swaps the words of a chunk only for narrow units, and staggers only
   // whole chunks of bytes.
   const Accesses accesses = AccessesOfChunk(plan, problem);
-  const int lowest =
-      problem.whole_unit <= 2 && accesses.bytes < kChunkBytes ? 2 : 4;
+  const int lowest = SwizzlesWords(problem.whole_unit, problem.unit) &&
+                             accesses.bytes < kChunkBytes
+                         ? 2
+                         : 4;
   const bool staggers = accesses.bytes == 1 && problem.unit == 1;
   SwizzleChoice best = {{0, 0}, {}, HUGE_VAL};
   for (const Stagger stagger : kStaggers) {

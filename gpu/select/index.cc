@@ -26,7 +26,8 @@ constexpr int64_t kKeyBytes = sizeof(uint64_t);
 // partial ones at its ends.
 constexpr int64_t kLongRowBytes = 64;
 
-// IndexLines reads this much of the table at a time, if lines are shorter.
+// IndexLines reads about this much of the table at a time, if lines are
+// shorter.
 constexpr int64_t kLineBatchBytes =
     kIndexThreads * kIndexRowItems * kChunkBytes;
 // It reads at least this many times as much data as indices, if there are lines
@@ -198,7 +199,9 @@ bool TryGatheringLines(IndexJob& job, int unit, const Limits& limits) {
   const int64_t fair_share =
       std::max<int64_t>(count / limits.multiprocessors / 2, 1);
   const int64_t per_batch = std::clamp<int64_t>(
-      std::min(kLineBatchBytes, room) / line_bytes, 1, fair_share);
+      std::min((kLineBatchBytes + line_bytes / 2) / line_bytes,
+               room / line_bytes),
+      1, fair_share);
   const int64_t per_block = std::min(
       RoundUp(EnoughLines(rule, positions, unit), per_batch), fair_share);
 

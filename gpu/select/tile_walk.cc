@@ -226,12 +226,17 @@ TileGeometry::TileGeometry(const TileProblem& problem, const PerAxis& tile,
     image_strides[a] = whole.stride(a);
     image_origin -= std::min<int64_t>(whole.stride(a), 0) * (tile[a] - 1);
   }
-  image_bytes = RoundUp(run.bytes, kChunkBytes) + padding;
+  // A destination's long runs start as far into a chunk here as in memory.
+  const bool in_phase = !problem.gathers && run.bytes >= kBankLineBytes;
+  image_bytes = run.bytes + padding;
   for (int a = 0; a < problem.rank(); ++a) {
     if (tile[a] == 1 || whole.Repeats(a) || image_strides[a] != 0) continue;
-    image_strides[a] = image_bytes;
-    image_bytes *= tile[a];
+    const int64_t phase = in_phase ? whole.stride(a) : 0;
+    image_strides[a] =
+        image_bytes + ((phase - image_bytes) & (kChunkBytes - 1));
+    image_bytes = image_strides[a] * tile[a];
   }
+  if (!problem.gathers) image_bytes += kChunkBytes;  // For PhaseOfImage.
   image_bytes = RoundUp(image_bytes, kBankLineBytes);
 
   int shift = 0;

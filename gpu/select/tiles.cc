@@ -197,7 +197,8 @@ class PlanWriter {
   }
 
   // The first loads of a multiprocessor's blocks, were all like the first.
-  int64_t BytesInFlight(const WalkSummary& whole, int64_t threads) const {
+  int64_t BytesInFlight(const WalkSummary& whole, int64_t blocks,
+                        int64_t threads) const {
     const auto loads = [&](const WalkSummary& walk, int64_t its_threads) {
       return std::min<int64_t>(walk.slots, its_threads * tuning_.tile_items);
     };
@@ -210,7 +211,9 @@ class PlanWriter {
         chunks += loads(walks_[groups_.parts[i].layout], PartThreads(i, each));
       }
     }
-    return chunks * kChunkBytes * ResidentBlocks(threads);
+    return chunks * kChunkBytes *
+           std::min(ResidentBlocks(threads) * limits_.multiprocessors, blocks) /
+           limits_.multiprocessors;
   }
 
   // Sized for the loads, which are what a block waits for.
@@ -240,11 +243,11 @@ class PlanWriter {
     }
     // Blocks must queue, and threads that load little, or that no whole block
     // can use, keep them waiting.
-    int64_t most = BytesInFlight(whole, threads);
+    int64_t most = BytesInFlight(whole, blocks, threads);
     for (int64_t fewer = threads - kWavefront;
          fewer >= parts && static_cast<double>(most) < enough;
          fewer -= kWavefront) {
-      const int64_t bytes = BytesInFlight(whole, fewer);
+      const int64_t bytes = BytesInFlight(whole, blocks, fewer);
       if (bytes <= most) continue;
       most = bytes;
       threads = fewer;
@@ -384,8 +387,8 @@ TileJob PlanTileCopy(const RowNest& rows, const TileProblem& gathering,
   TileProblem scattering = CopyProblem(rows, /*gathers=*/false);
   scattering.launch_bytes = gathering.launch_bytes;
   std::optional<TileJob> scatter = PlanTiles(scattering, limits, tuning);
-  // A misaligned destination then reads each of its chunks twice.
-  const int reread = AlignmentOf(rows.to_bits()) < kChunkBytes ? 4 : 0;
+  // A misaligned destination then reads the chunks of short runs twice.
+  const int reread = AlignmentOf(rows.to_bits()) < kChunkBytes ? 2 : 0;
   if (scatter && scatter->banks.passes + reread < gather.banks.passes &&
       scatter->slots_per_chunk <= kSlotsOfScattering * gather.slots_per_chunk) {
     return *std::move(scatter);

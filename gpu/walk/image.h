@@ -12,7 +12,8 @@
 
 namespace restride::gpu::RESTRIDE_VENDOR {
 
-template <int kUnit>
+// A unit has kPieceUnit bytes in the piece, if it is converted on its way.
+template <int kUnit, int kPieceUnit = kUnit>
 class Image {
  public:
   static constexpr int kUnits = kChunkBytes / kUnit;  // In a chunk.
@@ -125,6 +126,8 @@ class Image {
   }
 
  private:
+  static constexpr bool kSwizzlesWords = SwizzlesWords(kUnit, kPieceUnit);
+
   __device__ __forceinline__ char* At(uint32_t offset) const {
     return memory_ + swizzle_.Apply(offset);
   }
@@ -236,10 +239,9 @@ class Image {
   }
 
   // The swizzle's bits 2 and 3 reorder the words within a chunk. That is done
-  // in registers, so the access stays whole. Only narrow units use those bits:
-  // they alone take enough accesses for their conflicts to matter.
+  // in registers, so the access stays whole.
   static __device__ __forceinline__ Chunk SwapWords(Chunk chunk, uint32_t at) {
-    if constexpr (kUnit <= 2) {
+    if constexpr (kSwizzlesWords) {
       const auto swap_if = [](bool swaps, uint32_t& a, uint32_t& b) {
         const uint32_t x = a;
         const uint32_t y = b;

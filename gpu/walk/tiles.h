@@ -284,23 +284,28 @@ class Tile {
     }
   }
 
-  // Each takes the job's address for that side.
-  __device__ __forceinline__ TileCursor Whole(Address address) const {
+  // Each takes the job's address for that side. The image starts at `phase`.
+  __device__ __forceinline__ uint32_t PhaseOfImage(Address whole) const {
+    return plan_.PhaseOfImage(whole + in_whole_);
+  }
+  __device__ __forceinline__ TileCursor Whole(Address address,
+                                              uint32_t phase = 0) const {
     return {plan_,
             plan_.whole_walk,
             address + plan_.whole_lowest,
             in_whole_,
-            0,
+            phase,
             lack_,
             threadIdx.x,
             blockDim.x};
   }
-  __device__ __forceinline__ TileCursor Piece(Address address) const {
+  __device__ __forceinline__ TileCursor Piece(Address address,
+                                              uint32_t phase = 0) const {
     return {plan_,
             piece_->walk,
             address + piece_->lowest,
             in_piece_,
-            piece_->image,
+            piece_->image + phase,
             lack_,
             threadIdx.x - piece_->first_thread,
             piece_->threads};
@@ -333,13 +338,14 @@ __device__ __forceinline__ void ScatterTile(const TilePlan& plan,
                                             Detour detour = {}) {
   const Tile tile(plan, mine.block);
   const Image<kUnit> image(plan);
-  const TileCursor piece = tile.Piece(mine.job.from);
+  const uint32_t phase = tile.PhaseOfImage(mine.job.to);
+  const TileCursor piece = tile.Piece(mine.job.from, phase);
   piece.Load<kItems>([&](auto chunk, const Chunk& value) {
     image.Scatter(piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
                   value, chunk.range, piece.UnitsOf<kUnit>(chunk));
   });
   __syncthreads();
-  tile.Whole(mine.job.to)
+  tile.Whole(mine.job.to, phase)
       .Store<kUnit>(
           [&](auto chunk) {
             const uint32_t offset = chunk.run + chunk.position;
