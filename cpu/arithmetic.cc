@@ -33,7 +33,7 @@ using Working =
 // One element at a time, where no vector form exists.
 template <BinaryOp kOp, typename T>
 HWY_NOINLINE bool ScalarRow(const std::byte* a, const std::byte* b,
-                            std::byte* out, size_t count) {
+                            std::byte* out, size_t count, Stores /*stores*/) {
   bool ok = true;
   for (size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
     T x;
@@ -59,7 +59,8 @@ HWY_INLINE hn::Vec<D> FloorDivideLanes(D d, hn::Vec<D> a, hn::Vec<D> b) {
   HWY_ALIGN std::byte y[sizeof(x)];
   StoreElements(a, d, x);
   StoreElements(b, d, y);
-  ScalarRow<BinaryOp::kDivFloor, hn::TFromD<D>>(x, y, x, hn::Lanes(d));
+  ScalarRow<BinaryOp::kDivFloor, hn::TFromD<D>>(x, y, x, hn::Lanes(d),
+                                                Stores::kCached);
   return LoadElements(d, x);
 }
 
@@ -112,10 +113,39 @@ HWY_INLINE Elements<T, D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
               hn::BitCast(hn::RebindToUnsigned<D>(), anchored));
 }
 
+// No float has the digits for these. Dividing magnitudes, the least value over
+// -1 wraps.
+template <BinaryOp kOp, class D>
+HWY_INLINE hn::Vec<D> DivideLongIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
+                                         bool& ok) {
+  const auto by_zero = hn::Eq(b, hn::Zero(d));
+  ok &= hn::AllFalse(d, by_zero);
+  a = hn::IfThenZeroElse(by_zero, a);
+  b = hn::IfThenElse(by_zero, hn::Set(d, 1), b);
+  if constexpr (std::is_unsigned_v<hn::TFromD<D>>) {
+    return hn::Div(a, b);
+  } else {
+    const hn::RebindToUnsigned<D> du;
+    const auto dividend = hn::BitCast(du, hn::Abs(a));
+    const auto divisor = hn::BitCast(du, hn::Abs(b));
+    const auto quotient = hn::Div(dividend, divisor);
+    auto negated = hn::Sub(hn::Zero(du), quotient);
+    if constexpr (kOp == BinaryOp::kDivFloor) {
+      negated = hn::Add(
+          negated,
+          hn::VecFromMask(du, hn::Ne(hn::Mul(quotient, divisor), dividend)));
+    }
+    return hn::IfNegativeThenElse(hn::Xor(a, b), hn::BitCast(d, negated),
+                                  hn::BitCast(d, quotient));
+  }
+}
+
 template <BinaryOp kOp, typename T, class D>
 HWY_INLINE Elements<Result<kOp, T>, D> ApplyLanes(D d, Elements<T, D> a,
                                                   Elements<T, D> b, bool& ok) {
-  if constexpr (kDividesIntegers<kOp, T>) {
+  if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8) {
+    return DivideLongIntegers<kOp>(hn::Rebind<T, D>(), a, b, ok);
+  } else if constexpr (kDividesIntegers<kOp, T>) {
     return DivideIntegers<kOp, T>(d, Unpack<T>(d, a), Unpack<T>(d, b), ok);
   } else if constexpr (IsComparison(kOp)) {
     return ToBools(d, Compute<kOp>(d, Unpack<T>(d, a), Unpack<T>(d, b)));
@@ -143,7 +173,8 @@ HWY_INLINE hn::Vec<D> ApplyToBF16Pairs(D d, hn::Vec<D> a, hn::Vec<D> b) {
 }
 
 template <BinaryOp kOp, typename T>
-bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count) {
+bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count,
+         Stores stores) {
   const hn::ScalableTag<Working<kOp, T>> d;
   const hn::Rebind<Lane<T>, decltype(d)> in;
   const hn::Rebind<Lane<Result<kOp, T>>, decltype(d)> to;
@@ -157,14 +188,14 @@ bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count) {
       StoreElements(
           ApplyToBF16Pairs<kOp>(pairs, LoadElements(pairs, a + at * sizeof(T)),
                                 LoadElements(pairs, b + at * sizeof(T))),
-          pairs, out + at * sizeof(T));
+          pairs, out + at * sizeof(T), stores);
     }
   }
   for (; at + lanes <= count; at += lanes) {
     const auto x = LoadElements(in, a + at * sizeof(T));
     const auto y = LoadElements(in, b + at * sizeof(T));
     StoreElements(ApplyLanes<kOp, T>(d, x, y, ok), to,
-                  out + at * sizeof(Result<kOp, T>));
+                  out + at * sizeof(Result<kOp, T>), stores);
   }
   if (at == count) return ok;
   const auto x = LoadFirst(in, a + at * sizeof(T), count - at);
@@ -176,8 +207,8 @@ bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count) {
 
 template <BinaryFn kRow>
 bool Swapped(const std::byte* a, const std::byte* b, std::byte* out,
-             size_t count) {
-  return kRow(b, a, out, count);
+             size_t count, Stores stores) {
+  return kRow(b, a, out, count, stores);
 }
 
 // Ops that give the same bits share one function.
@@ -196,7 +227,9 @@ constexpr BinaryFn Choose() {
     return Row<kOp, numeric::Unsigned<sizeof(T)>>;
   } else if constexpr (std::is_unsigned_v<T> && kOp == BinaryOp::kDivFloor) {
     return Choose<BinaryOp::kDivTrunc, T>();
-  } else if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8) {
+  } else if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8 &&
+                       HWY_MAX_BYTES < 64) {
+    // Narrower vectors lack the 64-bit conversions and products.
     return ScalarRow<kOp, T>;
   } else {
     return Row<kOp, T>;

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 
+#include "restride/cpu/stores.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/shape/dtype.h"
 
@@ -15,7 +16,7 @@ namespace restride::cpu {
 // false if an integer divisor was zero, having written 0 for each such element
 // and the rest as usual.
 using BinaryFn = bool (*)(const std::byte* a, const std::byte* b,
-                          std::byte* out, size_t count);
+                          std::byte* out, size_t count, Stores stores);
 
 // The row function for this CPU; null if `op` does not take `dtype`.
 BinaryFn FindBinary(BinaryOp op, DType dtype);

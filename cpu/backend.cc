@@ -61,7 +61,7 @@ absl::Status CpuBackend::Fill(const ElementBits& value,
     plan::Nest<1> nest = plan::PlanFill(view);
     nest.from[0] = reinterpret_cast<const std::byte*>(value.bytes);
     RESTRIDE_RETURN_IF_ERROR(cpu::RunElementwise(
-        nest, cpu::Operation::Copy(view.dtype()), *scheduler_));
+        nest, cpu::Operation::Copy(SizeOf(view.dtype())), *scheduler_));
   }
   return absl::OkStatus();
 }

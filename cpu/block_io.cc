@@ -7,6 +7,7 @@
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
+#include "restride/cpu/mover_cache.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/stream.h"
@@ -18,14 +19,19 @@ namespace {
 // A shorter run may not hold even one whole line.
 constexpr int64_t kMinStreamedRun = 2 * kLineBytes;
 
+constexpr int64_t kFollowedStretches = 8;
+
 }  // namespace
 
 BlockLines LinesToFetch(LoopSpan loops, int64_t width, int64_t step,
                         const Worker& worker) {
-  if (!worker.far) return {};
+  if (!worker.prefetch) return {};
   const Footprint footprint(loops, width);
   const bool continued =
       step != 0 && std::abs(step) - footprint.stretch() < kLineBytes;
+  if (!worker.far && (footprint.stretch() >= kFollowedStretch ||
+                      footprint.stretches() <= kFollowedStretches))
+    return {};
   return {footprint.Lines(continued)};
 }
 
@@ -37,8 +43,8 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
   const bool overlaps = shape.overlap.follows || shape.overlap.halo_bytes > 0;
   if (!worker.stream || (run < kMinStreamedRun && !overlaps &&
                          (step != run || run < kLineBytes))) {
-    mover_.emplace(loops, width, Gaps::kForeign, shape.uses,
-                   absl::MakeSpan(worker.scratch.spare));
+    mover_ = FindMover(loops, width, Gaps::kForeign, shape.uses,
+                       absl::MakeSpan(worker.scratch.spare));
     for (int i = 0; i < direct.rank; ++i)
       direct.axes[i].from[0] = direct.axes[i].to;
     lines_ = LinesToFetch(LoopsOf(direct), width, step, worker);
@@ -46,24 +52,23 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
   }
 
   stream_ = FindStream();
+  const Loops to_stage = ToStage(LoopsOf(direct), width);
+  if (plan::FoldRun(direct, width) < run) {
+    mover_ = FindMover(to_stage, width, Gaps::kOurs, shape.uses,
+                       absl::MakeSpan(worker.scratch.spare));
+  }
+  offsets_ = ListOffsets(LoopsOf(mover_ ? staged : direct));
   runs_ = {run - shape.overlap.halo_bytes, run, !shape.overlap.follows,
-           ListOffsets(LoopsOf(staged))};
+           offsets_};
+  for (const Offsets at : runs_.offsets)
+    runs_.aligned &= at.to % kLineBytes == 0;
   // A single run that the next block continues leaves no partial line.
   if (runs_.offsets.size() > 1 || step != run) {
-    lines_.if_misaligned = run % kLineBytes == 0;
+    lines_.if_misaligned = runs_.aligned && run % kLineBytes == 0;
     for (const Offsets at : runs_.offsets) {
-      lines_.if_misaligned &= at.to % kLineBytes == 0;
       if (runs_.leads) lines_.offsets.push_back(at.to);
       if (runs_.own == run) lines_.offsets.push_back(at.to + run - 1);
     }
-  }
-
-  const Loops to_stage = ToStage(LoopsOf(direct), width);
-  if (plan::FoldRun(direct, width) < run) {
-    mover_.emplace(to_stage, width, Gaps::kOurs, shape.uses,
-                   absl::MakeSpan(worker.scratch.spare));
-  } else {
-    runs_.offsets = ListOffsets(LoopsOf(direct));
   }
 }
 

@@ -5,16 +5,21 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
+#include "restride/cpu/mover_cache.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/stream.h"
 #include "restride/cpu/walk.h"
 
 namespace restride::cpu {
+
+// The hardware follows stretches of this length, or a few shorter ones at once.
+// Where the data may yet be in cache, a prefetch of those costs more than it
+// saves.
+inline constexpr int64_t kFollowedStretch = 512;
 
 // What to prefetch of the source of `loops`, which moves by `step` bytes from
 // one block to the next.
@@ -30,6 +35,8 @@ class BlockWriter {
   BlockWriter(LoopSpan loops, int64_t width, int64_t step,
               const BlockShape& shape, const Worker& worker);
 
+  BlockWriter(BlockWriter&&) = default;
+
   // Those of the destination that have to be read in order to be written.
   const BlockLines& lines() const { return lines_; }
 
@@ -39,16 +46,17 @@ class BlockWriter {
   // A source that lacks the destination's runs is put in order in `stage`.
   void Write(std::byte* to, const std::byte* from, std::byte* stage, Seam& seam,
              Fetches& fetches) const {
-    if (stream_ == nullptr) return mover_->Run(to, from);
-    if (mover_) mover_->Run(stage, from);
+    if (stream_ == nullptr) return mover_->Run(to, from, fetches);
+    if (mover_) mover_->Run(stage, from, fetches);
     stream_(to, mover_ ? stage : from, runs_, seam, fetches);
   }
 
  private:
-  std::optional<Mover> mover_;  // To the stage if streaming, else all the way.
+  SharedMover mover_;  // To the stage if streaming, else all the way.
 
   StreamFn stream_ = nullptr;
-  StreamedRuns runs_ = {};
+  std::vector<Offsets> offsets_;
+  StreamedRuns runs_ = {};  // At `offsets_`.
   BlockLines lines_;
 };
 

@@ -61,6 +61,11 @@ HWY_INLINE Elements<double, D> RoundLanesToOdd(D /*d*/, hn::Vec<D> v,
   return hn::ConvertTo(hn::RebindToFloat<D>(), hn::BitCast(D(), odd));
 }
 
+// The common casts of narrow types, which go through f32 in registers.
+template <typename From, typename To>
+constexpr bool kThroughF32 =
+    sizeof(From) <= 2 && sizeof(To) == 2 && kIsNarrowFloat<To>;
+
 // How a direct conversion treats a value that its target cannot hold.
 enum class Rule { kCast, kSaturatingCast, kRoundToOdd };
 
@@ -76,6 +81,9 @@ HWY_INLINE Elements<To, D> ConvertLanes(D /*d*/, Elements<From, D> v) {
   } else if constexpr (std::is_floating_point_v<To> &&
                        sizeof(From) <= sizeof(To)) {
     return Unpack<From>(to, v);
+  } else if constexpr (kThroughF32<From, To>) {
+    const hn::Rebind<float, D> df;
+    return Pack<To>(df, Unpack<From>(df, v));
   } else if constexpr (std::is_floating_point_v<From>) {
     return Pack<To, kRule == Rule::kCast ? Overflow::kIeee
                                          : Overflow::kSaturate>(from, v);
@@ -85,14 +93,16 @@ HWY_INLINE Elements<To, D> ConvertLanes(D /*d*/, Elements<From, D> v) {
 }
 
 template <typename From, typename To, Rule kRule = Rule::kCast>
-void Direct(const std::byte* from, std::byte* to, size_t count) {
-  const hn::ScalableTag<Unsigned<std::max(sizeof(From), sizeof(To))>> d;
+void Direct(const std::byte* from, std::byte* to, size_t count, Stores stores) {
+  constexpr size_t kWidest =
+      kThroughF32<From, To> ? 4 : std::max(sizeof(From), sizeof(To));
+  const hn::ScalableTag<Unsigned<kWidest>> d;
   const hn::Rebind<Lane<From>, decltype(d)> in;
   const hn::Rebind<Lane<To>, decltype(d)> out;
   const size_t lanes = hn::Lanes(d);
   for (; count >= lanes; count -= lanes) {
     StoreElements(ConvertLanes<From, To, kRule>(d, LoadElements(in, from)), out,
-                  to);
+                  to, stores);
     from += lanes * sizeof(From);
     to += lanes * sizeof(To);
   }
@@ -102,26 +112,28 @@ void Direct(const std::byte* from, std::byte* to, size_t count) {
 }
 
 template <size_t kWidth>
-void KeepBits(const std::byte* from, std::byte* to, size_t count) {
+void KeepBits(const std::byte* from, std::byte* to, size_t count,
+              Stores /*stores*/) {
   if (count != 0) std::memmove(to, from, count * kWidth);
 }
 
 HWY_NOINLINE void ConvertTwice(const std::byte* from, std::byte* to,
-                               size_t count, ConvertFn first, ConvertFn second,
-                               size_t from_width, size_t to_width) {
+                               size_t count, Stores stores, ConvertFn first,
+                               ConvertFn second, size_t from_width,
+                               size_t to_width) {
   constexpr size_t kBlock = 256;  // Elements, of at most 8 bytes.
   HWY_ALIGN std::byte between[kBlock * 8];
   for (size_t done = 0; done < count; done += kBlock) {
     const size_t block = std::min(kBlock, count - done);
-    first(from + done * from_width, between, block);
-    second(between, to + done * to_width, block);
+    first(from + done * from_width, between, block, Stores::kCached);
+    second(between, to + done * to_width, block, stores);
   }
 }
 
 template <size_t kFromWidth, ConvertFn kFirst, ConvertFn kSecond,
           size_t kToWidth>
-void Chain(const std::byte* from, std::byte* to, size_t count) {
-  ConvertTwice(from, to, count, kFirst, kSecond, kFromWidth, kToWidth);
+void Chain(const std::byte* from, std::byte* to, size_t count, Stores stores) {
+  ConvertTwice(from, to, count, stores, kFirst, kSecond, kFromWidth, kToWidth);
 }
 
 template <typename From, typename To, Rule kRule>
@@ -152,6 +164,8 @@ constexpr ConvertFn Route() {
     return Direct<Source, Unsigned<sizeof(To)>>;
   } else if constexpr (kFromInteger && std::is_same_v<To, Bool>) {
     return Direct<Unsigned<sizeof(From)>, Bool>;
+  } else if constexpr (kThroughF32<From, To>) {
+    return Direct<From, To>;
   } else if constexpr (sizeof(From) <= 2 && !std::is_same_v<To, float>) {
     return RouteBy<From, float, To, kRule>();
   } else if constexpr (std::is_same_v<From, float> && kToInteger &&

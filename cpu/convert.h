@@ -5,6 +5,7 @@
 
 #include <cstddef>
 
+#include "restride/cpu/stores.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/shape/dtype.h"
 
@@ -12,7 +13,8 @@ namespace restride::cpu {
 
 // Takes any alignment and any count, and touches nothing past either row. `to`
 // may equal `from` where the two dtypes have one width.
-using ConvertFn = void (*)(const std::byte* from, std::byte* to, size_t count);
+using ConvertFn = void (*)(const std::byte* from, std::byte* to, size_t count,
+                           Stores stores);
 
 // The row function for this CPU; null if either dtype is complex. From a dtype
 // to itself it keeps every bit.

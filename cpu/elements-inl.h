@@ -14,6 +14,7 @@
 #include <type_traits>
 
 #include "hwy/highway.h"
+#include "restride/cpu/stores.h"
 #include "restride/kernels/numeric/element_types.h"
 #include "restride/kernels/numeric/floats.h"
 #include "restride/kernels/op_kinds.h"
@@ -40,9 +41,15 @@ HWY_INLINE hn::Vec<D> LoadElements(D d, const std::byte* from) {
 }
 
 template <class D>
-HWY_INLINE void StoreElements(hn::Vec<D> v, D /*d*/, std::byte* to) {
+HWY_INLINE void StoreElements(hn::Vec<D> v, D /*d*/, std::byte* to,
+                              Stores stores = Stores::kCached) {
   const hn::Repartition<uint8_t, D> bytes;
-  hn::StoreU(hn::BitCast(bytes, v), bytes, reinterpret_cast<uint8_t*>(to));
+  auto* const at = reinterpret_cast<uint8_t*>(to);
+  if constexpr (hn::MaxLanes(bytes) >= 16) {
+    if (stores == Stores::kStreamed)
+      return hn::Stream(hn::BitCast(bytes, v), bytes, at);
+  }
+  hn::StoreU(hn::BitCast(bytes, v), bytes, at);
 }
 
 // Without masked accesses a partial vector is a tree of branches, which all the

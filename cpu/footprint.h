@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "restride/cpu/loops.h"
+#include "restride/kernels/plan/nest.h"
 
 namespace restride::cpu {
 
@@ -19,6 +20,8 @@ class Footprint {
 
   // The length of its stretches, in which no gap is as long as a line.
   int64_t stretch() const { return stretch_; }
+
+  int64_t stretches() const { return NumIterations(stretches_); }
 
   // About the size of its lines, used or not.
   int64_t Bytes() const {
@@ -37,6 +40,22 @@ class Footprint {
   int64_t stretch_;
   Loops stretches_;
 };
+
+// About the bytes of the lines that an elementwise op reads and writes.
+template <int N>
+int64_t Traffic(const plan::Nest<N>& nest, int64_t to_width,
+                int64_t from_width) {
+  int64_t bytes = 0;
+  for (int s = -1; s < N; ++s) {
+    Loops loops;
+    for (int i = 0; i < nest.rank; ++i) {
+      const plan::Axis<N>& axis = nest.axes[i];
+      loops.push_back({axis.extent, 0, {s < 0 ? axis.to : axis.from[s]}});
+    }
+    bytes += Footprint(loops, s < 0 ? to_width : from_width).Bytes();
+  }
+  return bytes;
+}
 
 }  // namespace restride::cpu
 

@@ -6,20 +6,25 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/base/optimization.h"
 #include "absl/numeric/int128.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "restride/cpu/columns.h"
 #include "restride/cpu/elementwise.h"
 #include "restride/cpu/list_mover.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/many.h"
 #include "restride/cpu/mover.h"
+#include "restride/cpu/mover_cache.h"
+#include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
+#include "restride/cpu/shuffle.h"
+#include "restride/cpu/tiling.h"
 #include "restride/cpu/walk.h"
 #include "restride/kernels/data_errors.h"
 #include "restride/kernels/op_kinds.h"
@@ -39,10 +44,14 @@ constexpr int64_t kLargeRowBytes = 2048;
 // list, the lines that it points to should stay in cache: a line each at worst,
 // but far fewer where the indexed axis is the table's innermost.
 constexpr int64_t kListLength = 2 << 10;
-constexpr int64_t kInnermostListLength = 16 << 10;
+constexpr int64_t kInnermostListLength =
+    sizeof(Scratch::room) / (sizeof(Offsets));
 
 // A shorter list is repeated for several runs of the slices.
 constexpr int64_t kLeastListLength = 256;
+
+constexpr int64_t kFewSlices = 64;
+constexpr int64_t kManyRows = 256;
 
 constexpr int64_t kSlicesPerJoin = 1 << 10;
 
@@ -67,6 +76,14 @@ int64_t Resolve(const IndexOp& op, int64_t index) {
   if (index >= 0 && index < extent) return index;
   if (op.indexing.bad_index != BadIndex::kClamp || extent == 0) return kBad;
   return index < 0 ? 0 : extent - 1;
+}
+
+// Where the slice of a position moves, given the place that its index stands
+// for.
+Offsets SliceAt(const IndexOp& op, int64_t place, Offsets position) {
+  const int64_t in_table = place * op.plan.stride;
+  return op.scatters ? Offsets{in_table, position.to}
+                     : Offsets{position.to, in_table};
 }
 
 // The bytes of a slice that lie closer together than two slices do, on both
@@ -156,9 +173,7 @@ class IndexWalk {
       saw_bad_index_ |= place == kBad;
       return false;
     }
-    const int64_t in_table = place * plan_.stride;
-    at = op_.scatters ? Offsets{in_table, position.to}
-                      : Offsets{position.to, in_table};
+    at = SliceAt(op_, place, position);
     return true;
   }
 
@@ -179,7 +194,7 @@ class IndexWalk {
     };
     const Batch batch = {positions_.size(), locate};
     if (!op_.mode.add) {
-      RunElementwise(slice, Operation::Copy(op_.dtype), batch, worker_, share);
+      RunElementwise(slice, Operation::Copy(width_), batch, worker_, share);
       return;
     }
     plan::Nest<2> sum;
@@ -190,11 +205,23 @@ class IndexWalk {
                    worker_, share);
   }
 
+  // Returns false, having moved nothing, unless the slices are the columns of
+  // many short rows.
+  bool MoveColumns(const plan::Nest<1>& rows, int64_t run, Share share) {
+    if (op_.mode.add || rows.NumElements() < kManyRows ||
+        positions_.size() > Shuffle::kMaxPatternBytes / run)
+      return false;
+    Offsets* const end = List(positions_);
+    return end != list_ && ShuffleColumns(rows, run, absl::MakeSpan(list_, end),
+                                          worker_, share);
+  }
+
   // Lists the offsets of some positions, then moves one run of each of their
   // slices at a time.
   void MoveRuns(Share share) {
     plan::Nest<1> slice = plan_.slice;
     const int64_t run = slice.rank > 0 ? plan::FoldRun(slice, width_) : width_;
+    if (MoveColumns(slice, run, share)) return;
     const Loop group = TakeGroup(slice, kLeastListLength / positions_.size());
     Range runs = {0, slice.NumElements()};
     const bool innermost =
@@ -220,8 +247,7 @@ class IndexWalk {
                        positions_.size() * run == next));
 
     const int64_t length = innermost ? kInnermostListLength : kListLength;
-    const std::unique_ptr<Offsets[]> list(
-        new Offsets[std::min(length, positions_.size()) * group.extent]);
+
     ListMover mover(
         slice, run,
         {plan_.extent,
@@ -233,22 +259,27 @@ class IndexWalk {
     for (int64_t first = positions_.begin; first < positions_.end;
          first += length) {
       const Range range = {first, std::min(first + length, positions_.end)};
-      Offsets* const end = op_.index_dtype == DType::kI32
-                               ? List<int32_t>(range, list.get())
-                               : List<int64_t>(range, list.get());
-      const int64_t count = end - list.get();
+      const int64_t count = List(range) - list_;
       for (int64_t i = count; i < count * group.extent; ++i)
-        list[i] = {list[i - count].to + group.to,
-                   list[i - count].from + group.from[0]};
+        list_[i] = {list_[i - count].to + group.to,
+                    list_[i - count].from + group.from[0]};
       if (count > 0)
-        mover.Run(runs, absl::MakeConstSpan(list.get(), count * group.extent),
+        mover.Run(runs, absl::MakeConstSpan(list_, count * group.extent),
                   dense && count == range.size());
     }
   }
 
   // Locate, for a range of positions. Returns the end of the list.
-  template <typename Index>
-  Offsets* List(Range range, Offsets* list) {
+  Offsets* List(Range range) {
+    const bool all = places_.size() == plan_.extent;
+    if (op_.index_dtype == DType::kI32)
+      return all ? List<int32_t, true>(range) : List<int32_t, false>(range);
+    return all ? List<int64_t, true>(range) : List<int64_t, false>(range);
+  }
+
+  template <typename Index, bool kAllPlaces>
+  Offsets* List(Range range) {
+    Offsets* list = list_;
     const LoopSpan loops = LoopsOf(plan_.positions);
     const Loop row = loops.empty() ? Loop{1, 0, {0}} : loops[0];
     const std::byte* const indices = plan_.positions.from[0];
@@ -274,14 +305,19 @@ class IndexWalk {
         if (ABSL_PREDICT_FALSE(static_cast<uint64_t>(place) >= extent)) {
           place = Resolve(op_, place);
           saw_bad_index_ |= place == kBad;
+          if (place == kBad) continue;
         }
         list->*in_table = place * stride;
         list->*in_list = start.to + i * row.to;
-        // No branch, since whose a place is cannot be foreseen.
-        list += static_cast<uint64_t>(place - places.begin) <
-                        static_cast<uint64_t>(places.size())
-                    ? 1
-                    : 0;
+        if constexpr (kAllPlaces) {
+          ++list;
+        } else {
+          // No branch, since whose a place is cannot be foreseen.
+          list += static_cast<uint64_t>(place - places.begin) <
+                          static_cast<uint64_t>(places.size())
+                      ? 1
+                      : 0;
+        }
       }
     }
     return list;
@@ -291,6 +327,7 @@ class IndexWalk {
   const plan::IndexPlan& plan_;
   const int64_t width_;
   Worker worker_;
+  Offsets* const list_ = reinterpret_cast<Offsets*>(worker_.scratch.room);
   Range positions_;
   Range places_;
   bool saw_bad_index_ = false;
@@ -330,22 +367,52 @@ absl::Status RunAsJoin(const IndexOp& op, const Table& table,
                        const Scheduler& scheduler) {
   const int axis = op.indexing.axis;
   const Loop positions = op.plan.positions.axes[0];
-  std::vector<Table> slices;
-  for (int64_t first = 0; first < positions.extent; first += kSlicesPerJoin) {
-    const int64_t end = std::min(positions.extent, first + kSlicesPerJoin);
-    slices.clear();
-    for (int64_t i = first; i < end; ++i)
-      slices.push_back(table.Select(
-          axis, Resolve(op, LoadIndex(op, i * positions.from[0]))));
-    RESTRIDE_RETURN_IF_ERROR(
-        RunJoin(plan_of(slices, JoinAxis{axis, /*stacked=*/true},
-                        listed.Slice(axis, {first, end})),
-                Overflow::kIeee, scheduler));
-  }
-  return absl::OkStatus();
+  const int64_t joins = CeilDiv(positions.extent, kSlicesPerJoin);
+  const int64_t bytes = listed.num_elements() * SizeOf(op.dtype);
+  return scheduler.Run(2 * bytes, [&](Worker worker, Share share) {
+    // Tasks share out the joins if there are enough, and otherwise each join.
+    Range range = {0, positions.extent};
+    if (joins >= share.total) range = std::exchange(share, {}).Of(range.end);
+    std::vector<Table> slices;
+    for (int64_t first = range.begin; first < range.end;
+         first += kSlicesPerJoin) {
+      const int64_t end = std::min(range.end, first + kSlicesPerJoin);
+      slices.clear();
+      for (int64_t i = first; i < end; ++i)
+        slices.push_back(table.Select(
+            axis, Resolve(op, LoadIndex(op, i * positions.from[0]))));
+      RunJoin(plan_of(slices, JoinAxis{axis, /*stacked=*/true, /*alike=*/true},
+                      listed.Slice(axis, {first, end})),
+              worker, share);
+    }
+  });
+}
+
+// Runs a small op with no list and no scheduler. Returns false if it is not
+// small or at a bad index, and the op can then be run again from its start.
+bool MoveFewSlices(const IndexOp& op) {
+  const plan::Nest<1>& positions = op.plan.positions;
+  const int64_t width = SizeOf(op.dtype);
+  if (op.mode.add || positions.NumElements() > kFewSlices) return false;
+  plan::Nest<1> slice = op.plan.slice;
+  const int64_t run = plan::FoldRun(slice, width);
+  if (slice.NumElements() * run >
+      (run < kLineBytes ? kOneBlockBytes : kResidentBytes) /
+          positions.NumElements())
+    return false;
+  const RunsFn copy = FindCopyRuns(run);
+  LoopCursor position(LoopsOf(positions));
+  do {
+    const int64_t place = Resolve(op, LoadIndex(op, position.at().from));
+    if (place == kBad) return false;
+    const Offsets at = SliceAt(op, place, position.at());
+    copy(slice.to + at.to, slice.from[0] + at.from, run, LoopsOf(slice));
+  } while (position.Next());
+  return true;
 }
 
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
+  if (MoveFewSlices(op)) return absl::OkStatus();
   // Each slice brings in a line of the table at least, until all of it is
   // there. Broadcast indices can be more than any memory would hold.
   const absl::int128 slice_bytes =

@@ -53,7 +53,7 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
       table_.extent * std::abs(table_.stride) * table_.rows.extent;
   const bool by_row =
       row_bytes <= std::min(kMaxFetchedRow, count * std::max(run_, kLineBytes));
-  if (by_row && worker_.far && runs.size() > 1 && table_lines_.empty())
+  if (by_row && worker_.prefetch && runs.size() > 1 && table_lines_.empty())
     table_lines_ =
         Footprint({{table_.extent, 0, {table_.stride}}, table_.rows}, run_)
             .Lines(/*continued=*/false);
@@ -85,40 +85,39 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
                                      : slice_.from[0] + later.at().from,
                       table_lines_.data(),
                       table_lines_.data() + table_lines_.size()};
+    fetches_.Start(&next_row, &next_row + 1, next_row.end - next_row.offset);
     later.Next();
-    Fetches fetches = {&next_row, &next_row + 1};
+
     if (packs && worker_.stream && count * run_ >= 2 * kLineBytes &&
         2 * (run_ + kPartBytes) <= kMaxBlockBytes) {
-      StreamPacked(to + list[0].to, from, all, fetches);
+      StreamPacked(to + list[0].to, from, all);
+      fetches_.Finish();
       continue;
     }
-    fetches.Make(INT64_MAX);
+    fetches_.Finish();
     if (packs) {
       pack_(to + list[0].to, from, run_, all);
     } else if (add_ == nullptr) {
       copy_(to, from, run_, all);
     } else {
       for (const Offsets at : list)
-        add_(to + at.to, from + at.from, to + at.to, run_ / width_);
+        add_(to + at.to, from + at.from, to + at.to, run_ / width_,
+             Stores::kCached);
     }
   }
 }
 
 void ListMover::StreamPacked(std::byte* to, const std::byte* from,
-                             ListedRuns list, Fetches& fetches) {
+                             ListedRuns list) {
   std::byte* const stage = worker_.scratch.result.bytes;
   const int64_t per_part = CeilDiv(kPartBytes, run_);
-  const int64_t fetches_per_part =
-      CeilDiv(static_cast<int64_t>(table_lines_.size()),
-              std::max<int64_t>(1, list.listed / per_part));
   while (list.listed > 0) {
     // The last part takes the remainder too, so as to have a whole line.
     list.count = list.listed < 2 * per_part ? list.listed : per_part;
     pack_(stage, from, run_, list);
-    fetches.Make(fetches_per_part);
-    packed_.own = packed_.length = list.count * run_;
-    stream_(to, stage, packed_, seam_, fetches);
-    to += packed_.length;
+    fetches_.Pace(list.count);
+    streamer_.Stream(to, stage, list.count * run_, seam_, fetches_);
+    to += list.count * run_;
     list.offsets += list.count;
     list.listed -= list.count;
   }

@@ -39,8 +39,7 @@ class ListMover {
   void Run(Range runs, absl::Span<const Offsets> list, bool adjacent);
 
  private:
-  void StreamPacked(std::byte* to, const std::byte* from, ListedRuns list,
-                    Fetches& fetches);
+  void StreamPacked(std::byte* to, const std::byte* from, ListedRuns list);
 
   const plan::Nest<1>& slice_;
   const int64_t run_;
@@ -50,9 +49,9 @@ class ListMover {
   const Worker& worker_;
   const ListFn copy_;
   const ListFn pack_;
-  const StreamFn stream_ = FindStream();
-  StreamedRuns packed_ = {0, 0, /*leads=*/true, {Offsets()}};
+  const RunStreamer streamer_;
   Seam seam_;
+  Fetches fetches_;
   std::vector<int64_t> table_lines_;
 };
 

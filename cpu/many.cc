@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "restride/cpu/elementwise.h"
 #include "restride/cpu/mover.h"
+#include "restride/cpu/mover_cache.h"
 #include "restride/cpu/panel.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/kernels/op_kinds.h"
@@ -131,12 +132,12 @@ void RunAlike(plan::Nest<1> nest, const Operation& operation, size_t count,
     return;
   }
   const Range range = share.Of(places);
-  const Mover mover(LoopsOf(nest), operation.to_width, Gaps::kForeign,
-                    range.size());
+  const SharedMover mover = FindMover(LoopsOf(nest), operation.to_width,
+                                      Gaps::kForeign, range.size());
   for (int64_t i = range.begin; i < range.end; ++i) {
     std::byte* at[2];
     locate(i, absl::MakeSpan(at));
-    mover.Run(at[0], at[1]);
+    mover->Run(at[0], at[1]);
   }
 }
 
@@ -233,6 +234,10 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
     const plan::JoinPlan part = RowsOf(plan, share.Of(rows));
     RunJoinJobs(part, JobsOf(part), overflow, worker, {});
   });
+}
+
+void RunJoin(const plan::JoinPlan& plan, const Worker& worker, Share share) {
+  RunJoinJobs(plan, JobsOf(plan), Overflow::kIeee, worker, share);
 }
 
 absl::Status RunCopies(absl::Span<const ConstView> from,

@@ -22,6 +22,9 @@ inline bool MovesNothing(const ConstView& from, const View& to) {
 absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
                      const Scheduler& scheduler);
 
+// A share of one that converts nothing.
+void RunJoin(const plan::JoinPlan& plan, const Worker& worker, Share share);
+
 absl::Status RunCopies(absl::Span<const ConstView> from,
                        absl::Span<const View> to, Overflow overflow,
                        const Scheduler& scheduler);

@@ -16,9 +16,6 @@
 namespace restride::cpu {
 namespace {
 
-// From this length on, a run fills vectors well enough by itself.
-constexpr int64_t kLongRun = 24;
-
 // The number of runs from which planning a kernel pays.
 constexpr int64_t kRunsWorthATranspose = 256;
 constexpr int64_t kRunsWorthAShuffle = 4096;
@@ -50,6 +47,7 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
   runs_ = FindCopyRuns(run_);
   loops_.assign(nest.axes, nest.axes + nest.rank);
   const int64_t runs = nest.NumElements();
+  work_ = runs * (1 + run_ / kLineBytes);
   const bool one_move = (run_ & (run_ - 1)) == 0;
   cycles_ = static_cast<double>(runs) *
             ((one_move ? 1 : 2) + static_cast<double>(run_) / 32);
@@ -63,11 +61,12 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
     runs_ = FindSplatRows(run_, run_ * inner.extent);
     run_ *= inner.extent;
     loops_.erase(loops_.begin());
+    work_ = NumIterations(loops_) * (1 + run_ / kLineBytes);
     cycles_ = 2 * (lines + static_cast<double>(NumIterations(loops_)));
     return;
   }
 
-  uses = std::min(uses, kRunsWorthTwoSteps);
+  uses = std::min(uses, kManyUses);
   ChooseKernel(gaps, uses);
   if (!spare.empty() && runs * uses >= kRunsWorthTwoSteps &&
       cycles_ > kSlowCyclesPerLine * lines) {
@@ -134,18 +133,50 @@ void Mover::TryTwoSteps(Gaps gaps, int64_t uses, absl::Span<Stage> spare) {
   }
 }
 
-void Mover::RunTwoSteps(std::byte* to, const std::byte* from) const {
-  steps_[0]->Run(between_, from);
-  steps_[1]->Run(to, between_);
+void Mover::RunTwoSteps(std::byte* to, const std::byte* from,
+                        Fetches& fetches) const {
+  steps_[0]->Run(between_, from, fetches);
+  steps_[1]->Run(to, between_, fetches);
 }
 
-void MoveOnce(plan::Nest<1>& nest, int64_t width) {
-  const int64_t run = plan::FoldRun(nest, width);
-  if (run >= kLongRun || nest.rank == 0 ||
-      nest.NumElements() <= 4 * kShortLoop) {
-    return FindCopyRuns(run)(nest.to, nest.from[0], run, LoopsOf(nest));
+void Mover::RunInTurns(std::byte* to, const std::byte* from,
+                       Fetches& fetches) const {
+  const int64_t work = 1 + run_ / kLineBytes;
+  // A turn has all of the loops inside loop `cut`, and a part of that one.
+  Loop turn[3];
+  size_t cut = 0;
+  int64_t inside = work;
+  for (; cut < std::min<size_t>(2, loops_.size()) &&
+         inside * loops_[cut].extent <= kWorkPerTurn;
+       ++cut) {
+    turn[cut] = loops_[cut];
+    inside *= turn[cut].extent;
   }
-  Mover(LoopsOf(nest), run, Gaps::kForeign, 1).Run(nest.to, nest.from[0]);
+  if (cut == loops_.size()) {
+    runs_(to, from, run_, loops_);
+    return fetches.Pace(inside);
+  }
+  const Loop loop = turn[cut] = loops_[cut];
+  const int64_t length = std::max<int64_t>(1, kWorkPerTurn / inside);
+  LoopCursor outer(LoopSpan(loops_).subspan(cut + 1));
+  do {
+    for (int64_t i = 0; i < loop.extent; i += length) {
+      turn[cut].extent = std::min(length, loop.extent - i);
+      runs_(to + outer.at().to + i * loop.to,
+            from + outer.at().from + i * loop.from[0], run_,
+            LoopSpan(turn, cut + 1));
+      fetches.Pace(inside * turn[cut].extent);
+    }
+  } while (outer.Next());
+}
+
+size_t Mover::TableBytes() const {
+  size_t bytes = (transpose_ ? transpose_->TableBytes() : 0) +
+                 (shuffle_ ? shuffle_->TableBytes() : 0);
+  for (const auto& step : steps_) {
+    if (step != nullptr) bytes += sizeof(Mover) + step->TableBytes();
+  }
+  return bytes;
 }
 
 }  // namespace restride::cpu

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "absl/types/span.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/runs.h"
 #include "restride/cpu/shuffle.h"
@@ -30,6 +31,11 @@ class Mover {
  public:
   enum class Kernel { kRuns, kSplat, kTranspose, kShuffle, kTwoSteps };
 
+  // From this length on, a run fills vectors well enough by itself.
+  static constexpr int64_t kLongRun = 24;
+  // More uses change no plan.
+  static constexpr int64_t kManyUses = 32768;
+
   // The destination's strides are positive. `uses`, the number of calls to
   // expect, decides how much planning is worth doing. A layout that suits no
   // one kernel may go through the `spare` stages; two are enough.
@@ -38,35 +44,45 @@ class Mover {
 
   Kernel kernel() const { return kernel_; }
 
-  void Run(std::byte* to, const std::byte* from) const {
-    if (kernel_ == Kernel::kShuffle) return shuffle_->Run(to, from);
-    if (kernel_ == Kernel::kTranspose) return transpose_->Run(to, from);
-    if (kernel_ == Kernel::kTwoSteps) return RunTwoSteps(to, from);
+  // What it holds on the heap.
+  size_t TableBytes() const;
+
+  void Run(std::byte* to, const std::byte* from, Fetches& fetches) const {
+    if (kernel_ == Kernel::kShuffle) return shuffle_->Run(to, from, fetches);
+    if (kernel_ == Kernel::kTranspose)
+      return transpose_->Run(to, from, fetches);
+    if (kernel_ == Kernel::kTwoSteps) return RunTwoSteps(to, from, fetches);
+    if (work_ > kWorkPerTurn && fetches.active())
+      return RunInTurns(to, from, fetches);
     runs_(to, from, run_, loops_);
+    fetches.Pace(work_);
+  }
+
+  void Run(std::byte* to, const std::byte* from) const {
+    Fetches none;
+    Run(to, from, none);
   }
 
  private:
+  static constexpr int64_t kWorkPerTurn = 128;
+
   void ChooseKernel(Gaps gaps, int64_t uses);
   void TryTwoSteps(Gaps gaps, int64_t uses, absl::Span<Stage> spare);
-  void RunTwoSteps(std::byte* to, const std::byte* from) const;
+  void RunTwoSteps(std::byte* to, const std::byte* from,
+                   Fetches& fetches) const;
+  void RunInTurns(std::byte* to, const std::byte* from, Fetches& fetches) const;
 
   Kernel kernel_ = Kernel::kRuns;
   double cycles_;  // An estimate, for one call.
   RunsFn runs_;
   int64_t run_;  // The bytes that `runs_` writes in each iteration.
   Loops loops_;
+  int64_t work_;  // Of all the runs, as Fetches counts it.
   std::optional<Transpose> transpose_;
   std::optional<Shuffle> shuffle_;
   std::unique_ptr<Mover> steps_[2];
   std::byte* between_ = nullptr;
 };
-
-// A copy of up to this many bytes is one block, and needs no walk.
-inline constexpr int64_t kOneBlockBytes = 16 << 10;
-
-// Runs a canonical copy as one block, at the least cost for a call. Uses up
-// `nest`.
-void MoveOnce(plan::Nest<1>& nest, int64_t width);
 
 }  // namespace restride::cpu
 

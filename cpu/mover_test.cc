@@ -3,12 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "gtest/gtest.h"
 #include "hwy/highway.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/mover_cache.h"
+#include "restride/cpu/shuffle_kernel.h"
 
 namespace restride::cpu {
 namespace {
@@ -88,6 +91,8 @@ TEST(MoverTest, SplatsABroadcastElement) {
     for (const int64_t row : {17, 100}) {
       ExpectMoved(Kernel::kSplat, width,
                   {{row, width, {0}}, {5, row * width + 3, {width}}});
+      ExpectMoved(Kernel::kSplat, width,
+                  {{row, width, {0}}, {9, row * width, {-width}}});
     }
   }
 }
@@ -103,6 +108,49 @@ TEST(MoverTest, ShufflesShortInnerLoops) {
   ExpectMoved(Kernel::kShuffle, 1, {{777, 3, {1}}});  // Gaps that are kept.
   ExpectMoved(Kernel::kShuffle, 1,
               {{2, 1, {0}}, {400, 2, {1}}});  // Repetition.
+}
+
+TEST(MoverTest, MergesPassesWhereAVectorHasManySources) {
+  if (BestShuffleKernel().vector_bytes < 64) GTEST_SKIP();
+  const Mover mover({{13, 1, {500}}, {333, 13, {1}}}, 1, Gaps::kForeign, 1000);
+  EXPECT_EQ(mover.kernel(), Kernel::kShuffle);
+  std::vector<std::byte> from(12 * 500 + 333);
+  for (size_t i = 0; i < from.size(); ++i)
+    from[i] = static_cast<std::byte>(i * 7 + i / 251);
+  std::vector<std::byte> to(size_t{13} * 333);
+  mover.Run(to.data(), from.data());
+  for (size_t i = 0; i < to.size(); ++i)
+    ASSERT_EQ(to[i], from[i % 13 * 500 + i / 13]) << i;
+}
+
+TEST(MoverCacheTest, ALayoutThatComesBackGetsABetterPlanAndKeepsIt) {
+  const Loops reversal = {{200, 1, {-1}}};
+  const auto find = [&] { return FindMover(reversal, 1, Gaps::kForeign, 1); };
+  EXPECT_EQ(find()->kernel(), Kernel::kRuns);
+  for (int64_t i = 0; i < Mover::kManyUses; ++i) find();
+  const SharedMover mover = find();
+  EXPECT_EQ(mover->kernel(), Kernel::kShuffle);
+  EXPECT_EQ(find(), mover);
+  EXPECT_NE(FindMover(reversal, 1, Gaps::kOurs, 1), mover);
+}
+
+TEST(MoverCacheTest, KeepsFewMoversAndLittleOfTheirTables) {
+  for (const int64_t length : {100, 80000}) {
+    std::vector<std::weak_ptr<const Mover>> movers;
+    for (int64_t i = 0; i < 100; ++i) {
+      movers.push_back(
+          FindMover({{length + i, 1, {-1}}}, 1, Gaps::kForeign, 1000));
+    }
+    size_t kept = 0;
+    size_t bytes = 0;
+    for (const auto& mover : movers) {
+      if (mover.expired()) continue;
+      ++kept;
+      bytes += mover.lock()->TableBytes();
+    }
+    EXPECT_LE(kept, 32);
+    EXPECT_LE(bytes, 128 << 10);
+  }
 }
 
 }  // namespace

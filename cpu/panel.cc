@@ -14,6 +14,7 @@
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
+#include "restride/cpu/mover_cache.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/stream.h"
@@ -67,12 +68,17 @@ struct Panel {
     }
     interleaves = interleaves &&
                   pieces[0].extent * position_bytes <= kMaxInterleavedPiece;
+    std::vector<size_t> examples;
+    for (size_t p = first; p < first + count; ++p) {
+      const auto like =
+          std::find_if(examples.begin(), examples.end(),
+                       [&](size_t e) { return plan.Alike(e, p); });
+      kinds.push_back(like - examples.begin());
+      if (like == examples.end()) examples.push_back(p);
+    }
   }
 
   const int64_t* Strides(size_t p) const { return plan.Strides(first + p); }
-  bool LikePrevious(size_t p) const {
-    return p > 0 && plan.Alike(first + p - 1, first + p);
-  }
   int64_t Position(size_t p) const { return pieces[p].start - pieces[0].start; }
 
   absl::Span<const int64_t> RowStrides(const int64_t* strides) const {
@@ -92,6 +98,15 @@ struct Panel {
     return loops;
   }
 
+  int64_t StepOfWhole(const BlockShape& shape) const {
+    return shape.Step(RowStrides(whole_strides.data()));
+  }
+  BlockLines LinesOfWhole(const BlockShape& shape, const Worker& worker) const {
+    const int64_t* const whole = whole_strides.data();
+    return LinesToFetch(BlockLoops(shape.lengths, positions, whole, whole),
+                        width, StepOfWhole(shape), worker);
+  }
+
   Access AccessOf(const std::byte* address, const int64_t* strides,
                   int64_t extent, bool written) const {
     const Footprint row(BlockLoops({}, extent, strides, strides), width);
@@ -106,6 +121,9 @@ struct Panel {
   const int64_t width;
   const int64_t position_bytes;
   absl::FixedArray<Seam, 4> seams;  // For each destination.
+  // For each piece. Pieces of a kind are alike, and kinds are numbered as they
+  // come.
+  std::vector<size_t> kinds;
   PerLoop whole_strides;
   int64_t positions = 0;
   bool interleaves = true;  // The pieces are alike in extent, and very narrow.
@@ -166,33 +184,30 @@ class JoinProgram : public BlockProgram {
         meeting_(panel.interleaves ? Meeting::ByPiece(panel, shape.lengths)
                  : worker.stream   ? Meeting::LikeWhole(panel, shape.lengths)
                                    : Meeting::InWhole(panel)) {
-    const int64_t* const whole = panel.whole_strides.data();
-    const int64_t step = shape.Step(panel.RowStrides(whole));
     if (meeting_.staged()) {
-      writer_.emplace(meeting_.whole_from_stage, panel.width, step, shape,
-                      worker);
+      writer_.emplace(meeting_.whole_from_stage, panel.width,
+                      panel.StepOfWhole(shape), shape, worker);
     } else {
-      unstaged_ = LinesToFetch(
-          panel.BlockLoops(shape.lengths, panel.positions, whole, whole),
-          panel.width, step, worker);
+      unstaged_ = panel.LinesOfWhole(shape, worker);
     }
     Prefetch(0, writer_ ? writer_->lines() : unstaged_);
 
     readers_.reserve(panel.pieces.size());
     for (size_t p = 0; p < panel.pieces.size(); ++p) {
-      if (!panel.LikePrevious(p)) {
+      if (panel.kinds[p] == readers_.size()) {
         const int64_t* const strides = panel.Strides(p);
         const Loops loops =
             panel.BlockLoops(shape.lengths, panel.pieces[p].extent,
                              meeting_.strides.data(), strides);
         readers_.push_back(
-            {Mover(loops, panel.width, writer_ ? Gaps::kOurs : Gaps::kForeign,
-                   shape.uses, absl::MakeSpan(worker.scratch.spare)),
+            {FindMover(loops, panel.width,
+                       writer_ ? Gaps::kOurs : Gaps::kForeign, shape.uses,
+                       absl::MakeSpan(worker.scratch.spare)),
              LinesToFetch(loops, panel.width,
                           shape.Step(panel.RowStrides(strides)), worker)});
       }
-      movers_.push_back(&readers_.back().mover);
-      Prefetch(p + 1, readers_.back().lines);
+      movers_.push_back(readers_[panel.kinds[p]].mover.get());
+      Prefetch(p + 1, readers_[panel.kinds[p]].lines);
     }
   }
 
@@ -200,7 +215,7 @@ class JoinProgram : public BlockProgram {
     std::byte* const meeting = writer_ ? scratch_.sources[0].bytes : at[0];
     for (size_t p = 0; p < movers_.size(); ++p) {
       movers_[p]->Run(meeting + panel_.Position(p) * meeting_.position_stride,
-                      at[p + 1]);
+                      at[p + 1], fetches);
     }
     if (writer_)
       writer_->Write(at[0], meeting, scratch_.result.bytes, panel_.seams[0],
@@ -209,7 +224,7 @@ class JoinProgram : public BlockProgram {
 
  private:
   struct Reader {
-    Mover mover;
+    SharedMover mover;
     BlockLines lines;
   };
 
@@ -229,35 +244,32 @@ class SplitProgram : public BlockProgram {
         scratch_(worker.scratch),
         meeting_(panel.interleaves ? Meeting::ByPiece(panel, shape.lengths)
                                    : Meeting::InWhole(panel)) {
-    const int64_t* const whole = panel.whole_strides.data();
-    source_lines_ = LinesToFetch(
-        panel.BlockLoops(shape.lengths, panel.positions, whole, whole),
-        panel.width, shape.Step(panel.RowStrides(whole)), worker);
+    source_lines_ = panel.LinesOfWhole(shape, worker);
     Prefetch(0, source_lines_);
     if (meeting_.staged()) {
       Loops to_stage = meeting_.whole_from_stage;
       for (Loop& loop : to_stage) std::swap(loop.to, loop.from[0]);
-      reader_.emplace(to_stage, panel.width, Gaps::kOurs, shape.uses,
-                      absl::MakeSpan(worker.scratch.spare));
+      reader_ = FindMover(to_stage, panel.width, Gaps::kOurs, shape.uses,
+                          absl::MakeSpan(worker.scratch.spare));
     }
 
     distinct_.reserve(panel.pieces.size());
     for (size_t p = 0; p < panel.pieces.size(); ++p) {
-      if (!panel.LikePrevious(p)) {
+      if (panel.kinds[p] == distinct_.size()) {
         distinct_.emplace_back(
             panel.BlockLoops(shape.lengths, panel.pieces[p].extent,
                              panel.Strides(p), meeting_.strides.data()),
             panel.width, shape.Step(panel.RowStrides(panel.Strides(p))), shape,
             worker);
       }
-      writers_.push_back(&distinct_.back());
-      Prefetch(p + 1, distinct_.back().lines());
+      writers_.push_back(&distinct_[panel.kinds[p]]);
+      Prefetch(p + 1, distinct_[panel.kinds[p]].lines());
     }
   }
 
   void Run(Addresses at, Fetches& fetches) override {
     std::byte* const meeting = reader_ ? scratch_.sources[0].bytes : at[0];
-    if (reader_) reader_->Run(meeting, at[0]);
+    if (reader_) reader_->Run(meeting, at[0], fetches);
     for (size_t p = 0; p < writers_.size(); ++p) {
       writers_[p]->Write(
           at[p + 1], meeting + panel_.Position(p) * meeting_.position_stride,
@@ -271,7 +283,7 @@ class SplitProgram : public BlockProgram {
   const Meeting meeting_;
 
   BlockLines source_lines_;
-  std::optional<Mover> reader_;
+  SharedMover reader_;
   std::vector<BlockWriter> distinct_;  // Reserved, so that they stay in place.
   std::vector<const BlockWriter*> writers_;  // For each piece.
 };

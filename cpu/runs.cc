@@ -4,10 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "absl/types/span.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
-#include "restride/cpu/stream.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/runs.cc"
@@ -26,6 +27,7 @@ HWY_INLINE void Move(std::byte* to, const std::byte* from) {
     std::memcpy(to, from, kBytes);
   } else {
     const hn::CappedTag<uint8_t, kBytes> d;
+    HWY_UNROLL(8)
     for (size_t i = 0; i < kBytes; i += hn::Lanes(d)) {
       hn::StoreU(hn::LoadU(d, reinterpret_cast<const uint8_t*>(from + i)), d,
                  reinterpret_cast<uint8_t*>(to + i));
@@ -53,23 +55,16 @@ struct ShortRun {
   int64_t bytes;
 };
 
-// A line or more. All stores but the first and the last are aligned.
+// All stores but the first and the last are aligned. This beats memcpy, whose
+// string instructions are slow where the two sides are not aligned alike.
 struct LongRun {
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
     Move<kLineBytes>(to, from);
     int64_t i = kLineBytes - reinterpret_cast<uintptr_t>(to) % kLineBytes;
-    for (; i < bytes - kLineBytes; i += kLineBytes) {
-      Move<kLineBytes>(to + i, from + i);
-    }
+    for (; i < bytes - 2 * kLineBytes; i += 2 * kLineBytes)
+      Move<2 * kLineBytes>(to + i, from + i);
+    if (i < bytes - kLineBytes) Move<kLineBytes>(to + i, from + i);
     Move<kLineBytes>(to + bytes - kLineBytes, from + bytes - kLineBytes);
-  }
-  int64_t size() const { return bytes; }
-  int64_t bytes;
-};
-
-struct LibraryRun {
-  HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
-    std::memcpy(to, from, bytes);
   }
   int64_t size() const { return bytes; }
   int64_t bytes;
@@ -77,7 +72,6 @@ struct LibraryRun {
 
 template <typename Walk>
 HWY_INLINE auto WithRunCopier(int64_t run, const Walk& walk) {
-  if (run > 2048) return walk(LibraryRun{run});
   if (run > 128) return walk(LongRun{run});
   if (run > 64) return walk(ShortRun<64>{run});
   if (run == 64) return walk(ExactRun<64>{run});
@@ -93,6 +87,21 @@ HWY_INLINE auto WithRunCopier(int64_t run, const Walk& walk) {
   return walk(ExactRun<1>{run});
 }
 
+// Calls `move` for each number of a range, four at a time if it is a short
+// move.
+template <typename Copier, typename Move>
+HWY_INLINE void Repeat(int64_t i, int64_t end, const Move& move) {
+  if constexpr (!std::is_same_v<Copier, LongRun>) {
+    for (; i + 4 <= end; i += 4) {
+      move(i);
+      move(i + 1);
+      move(i + 2);
+      move(i + 3);
+    }
+  }
+  for (; i < end; ++i) move(i);
+}
+
 // The walks take everything by value: a store through a byte pointer could
 // change anything that they reached through a reference.
 template <typename Copier>
@@ -100,17 +109,21 @@ HWY_INLINE void WalkTwoLoops(std::byte* to, const std::byte* from,
                              const Loop inner, const Loop middle,
                              const Copier copy) {
   for (int64_t j = 0; j < middle.extent; ++j) {
-    std::byte* const row_to = to + j * middle.to;
-    const std::byte* const row_from = from + j * middle.from[0];
-    HWY_UNROLL(2)
-    for (int64_t i = 0; i < inner.extent; ++i)
-      copy(row_to + i * inner.to, row_from + i * inner.from[0]);
+    std::byte* out = to + j * middle.to;
+    const std::byte* in = from + j * middle.from[0];
+    const auto move = [&](int64_t) HWY_ATTR {
+      copy(out, in);
+      out += inner.to;
+      in += inner.from[0];
+    };
+    Repeat<Copier>(0, inner.extent, move);
   }
 }
 
 template <typename Copier>
-HWY_NOINLINE void WalkManyLoops(std::byte* to, const std::byte* from,
-                                LoopSpan loops, const Copier copy) {
+HWY_NOINLINE HWY_FLATTEN void WalkManyLoops(std::byte* to,
+                                            const std::byte* from,
+                                            LoopSpan loops, const Copier copy) {
   LoopCursor outer(loops.subspan(2));
   do {
     WalkTwoLoops(to + outer.at().to, from + outer.at().from, loops[0], loops[1],
@@ -120,8 +133,8 @@ HWY_NOINLINE void WalkManyLoops(std::byte* to, const std::byte* from,
 
 // A Copier is made of the length of what it writes.
 template <typename Copier>
-void WalkLoops(std::byte* to, const std::byte* from, int64_t bytes,
-               LoopSpan loops) {
+HWY_FLATTEN void WalkLoops(std::byte* to, const std::byte* from, int64_t bytes,
+                           LoopSpan loops) {
   const Copier copy = {bytes};
   if (loops.empty()) return copy(to, from);
   if (loops.size() > 1) return WalkManyLoops(to, from, loops, copy);
@@ -136,8 +149,8 @@ HWY_INLINE void PrefetchRun(const std::byte* at, int64_t run) {
 }
 
 template <bool kPacks, typename Copier>
-void WalkList(std::byte* to, const std::byte* from, int64_t run,
-              const ListedRuns& runs) {
+HWY_FLATTEN void WalkList(std::byte* to, const std::byte* from, int64_t run,
+                          const ListedRuns& runs) {
   const Copier copy = {run};
   const Offsets* const list = runs.offsets;
   const int64_t count = runs.count;
@@ -157,8 +170,13 @@ void WalkList(std::byte* to, const std::byte* from, int64_t run,
       move(i);
     }
   }
-  HWY_UNROLL(4)
-  for (; i < count; ++i) move(i);
+  const Offsets* entry = list + i;
+  std::byte* packed = to + i * copy.size();
+  Repeat<Copier>(i, count, [&](int64_t) HWY_ATTR {
+    copy(kPacks ? packed : to + entry->to, from + entry->from);
+    packed += copy.size();
+    ++entry;
+  });
 }
 
 template <typename T, size_t kBytes>
@@ -177,10 +195,33 @@ struct SplatRow {
   int64_t bytes;
 };
 
+// Where rows of a line or more follow each other, each but the last may spill
+// into the next. All its stores but the first can then be aligned.
+template <typename T>
+HWY_FLATTEN void SplatLongRows(std::byte* to, const std::byte* from,
+                               int64_t bytes, LoopSpan loops) {
+  if (loops.size() != 1 || loops[0].to != bytes ||
+      reinterpret_cast<uintptr_t>(to) % sizeof(T) != 0)
+    return WalkLoops<SplatRow<T, kLineBytes>>(to, from, bytes, loops);
+  const hn::CappedTag<T, kLineBytes / sizeof(T)> d;
+  const auto step = static_cast<int64_t>(hn::Lanes(d) * sizeof(T));
+  const Loop rows = loops[0];
+  for (int64_t row = 1; row < rows.extent; ++row, from += rows.from[0]) {
+    T value;
+    std::memcpy(&value, from, sizeof(T));
+    const auto v = hn::Set(d, value);
+    std::byte* at = to + step - reinterpret_cast<uintptr_t>(to) % step;
+    hn::StoreU(v, d, reinterpret_cast<T*>(to));
+    for (to += bytes; at < to; at += step)
+      hn::Store(v, d, reinterpret_cast<T*>(at));
+  }
+  SplatRow<T, kLineBytes>{bytes}(to, from);
+}
+
 template <typename T>
 RunsFn SplatOf(int64_t row) {
-  return row >= 64 ? &WalkLoops<SplatRow<T, 64>>
-                   : &WalkLoops<SplatRow<T, kMinSplatBytes>>;
+  return row >= kLineBytes ? &SplatLongRows<T>
+                           : &WalkLoops<SplatRow<T, kMinSplatBytes>>;
 }
 
 RunsFn FindCopyRunsImpl(int64_t run) {

@@ -19,6 +19,8 @@ struct Scratch {
   Stage sources[2];
   Stage result;
   std::array<Stage, 2> spare;
+  // For what has to stay in L2: a source that is used many times, or a list.
+  std::byte room[320 << 10];
 };
 
 struct Range {
@@ -41,8 +43,9 @@ struct Share {
 // What one call of a task works with.
 struct Worker {
   Scratch& scratch;
-  bool far;     // The data is too large for any cache.
-  bool stream;  // So the results are written past it.
+  bool prefetch = false;  // The data may well be in no cache.
+  bool far = false;       // It is too large for any.
+  bool stream = false;    // So the results are written past it.
 };
 
 class Scheduler {

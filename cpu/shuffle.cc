@@ -16,8 +16,7 @@
 namespace restride::cpu {
 namespace {
 
-// A longer pattern costs more to plan, and leaves each pass fewer repeats.
-constexpr int64_t kMaxPatternBytes = 1024;
+constexpr int64_t kMaxPatternBytes = Shuffle::kMaxPatternBytes;
 
 // What it takes to compile a pattern.
 constexpr int64_t kCyclesToStart = 3000;
@@ -29,12 +28,29 @@ struct Pattern {
   int64_t count;
 };
 
+// What one iteration of the loops moves.
+struct Group {
+  Group(absl::Span<const Offsets> elements, int64_t width)
+      : elements(elements), width(width), alignment(width) {
+    for (const Offsets at : elements) {
+      span = {std::max(span.to, at.to + width),
+              std::max(span.from, at.from + width)};
+      alignment |= at.to;
+    }
+  }
+
+  absl::Span<const Offsets> elements;
+  int64_t width;
+  Offsets span;
+  int64_t alignment;  // Its lowest bit divides all that is written.
+};
+
 // The patterns worth a try. Each spans a vector of both operands, so that a
 // vector can always be placed within it.
-absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, int64_t width,
+absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
                                            int64_t vector) {
   absl::InlinedVector<Pattern, 4> patterns;
-  Offsets span = {width, width};
+
   for (size_t axis = 0; axis < loops.size() && patterns.size() < 2; ++axis) {
     const Loop& loop = loops[axis];
     const int64_t step = std::abs(loop.from[0]);
@@ -71,13 +87,14 @@ class Compiler {
            double max_cycles)
       : vector_(kernel.vector_bytes),
         aligned_(aligned),
-        gaps_allowed_(kernel.masks_stores || gaps == Gaps::kOurs),
+        gaps_(gaps),
+        masks_(kernel.masks_stores),
         max_cycles_(max_cycles) {}
 
-  bool Compile(LoopSpan pattern, int64_t width) {
-    int64_t to_end = width;
-    from_end_ = width;
-    int64_t sizes = width | kMaxUnit;
+  bool Compile(LoopSpan pattern, const Group& group) {
+    int64_t to_end = group.span.to;
+    from_end_ = group.span.from;
+    int64_t sizes = group.alignment | kMaxUnit;
     for (const Loop& loop : pattern) {
       to_end += loop.to * (loop.extent - 1);
       from_end_ += std::max<int64_t>(0, loop.from[0]) * (loop.extent - 1);
@@ -89,8 +106,10 @@ class Compiler {
     int64_t source_of[kMaxPatternBytes];
     for (int64_t to = 0; to < to_end; to += unit_) source_of[to] = kGap;
     for (const Offsets at : ListOffsets(pattern)) {
-      for (int64_t i = 0; i < width; i += unit_)
-        source_of[at.to + i] = at.from + i;
+      for (const Offsets element : group.elements) {
+        for (int64_t i = 0; i < group.width; i += unit_)
+          source_of[at.to + element.to + i] = at.from + element.from + i;
+      }
     }
     for (int64_t to = 0; to < to_end;) {
       if (source_of[to] == kGap) {
@@ -108,14 +127,18 @@ class Compiler {
   std::vector<ShufflePass> TakePasses() { return std::move(passes_); }
 
  private:
+  using Store = ShufflePass::Store;
+
   static constexpr int64_t kGap = INT64_MAX;
   static constexpr int64_t kMaxUnit = 8;
 
   // A wide store costs more if it straddles two lines, and much more if it is
   // masked.
-  double StoreCycles(int64_t to, bool whole) const {
-    if (vector_ < kLineBytes) return whole ? 1 : 3;
-    return !whole ? 7 : aligned_ && to % vector_ == 0 ? 1.5 : 3;
+  double StoreCycles(int64_t to, Store store) const {
+    if (store == Store::kMasked) return 7;
+    const double merging = store == Store::kMerged ? 2 : 0;
+    if (vector_ < kLineBytes) return merging + 1;
+    return merging + (aligned_ && to % vector_ == 0 ? 1.5 : 3);
   }
 
   // Puts each unit in the first window of the source that can stretch to it.
@@ -146,17 +169,20 @@ class Compiler {
                     std::max(windows[w].high, from)};
       window_of[i] = static_cast<uint8_t>(w);
     }
-    if (has_gaps && !gaps_allowed_) return false;
+    const bool masked = has_gaps && gaps_ == Gaps::kForeign;
+    if (masked && !masks_) return false;
 
     const size_t first = passes_.size();
-    const bool whole = !has_gaps && count <= ShufflePass::kMaxWindows;
+
     for (int w = 0; w < count; ++w) {
       if (w % ShufflePass::kMaxWindows == 0) {
         ShufflePass& pass = passes_.emplace_back();
         pass.to = to;
-        pass.whole = whole;
+        pass.store = masked              ? Store::kMasked
+                     : has_gaps || w > 0 ? Store::kMerged
+                                         : Store::kWhole;
         std::memset(pass.window, ShufflePass::kKeep, sizeof(pass.window));
-        cycles_ += StoreCycles(to, whole);
+        cycles_ += StoreCycles(to, pass.store);
       }
       ShufflePass& pass = passes_.back();
       pass.from[pass.windows++] = std::min(windows[w].low, from_end_ - vector_);
@@ -177,7 +203,8 @@ class Compiler {
 
   const int64_t vector_;
   const bool aligned_;  // The repeats lie whole vectors apart.
-  const bool gaps_allowed_;
+  const Gaps gaps_;
+  const bool masks_;
   const double max_cycles_;
   int64_t unit_ = 1;  // Bytes that always move together.
   int64_t from_end_ = 0;
@@ -209,30 +236,40 @@ std::vector<Offsets> ListRepeats(LoopSpan loops, Pattern pattern) {
 
 std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
                                      double max_cost, int64_t budget) {
+  return Plan(loops, {Offsets()}, width, gaps, max_cost, budget);
+}
+
+std::optional<Shuffle> Shuffle::Plan(LoopSpan loops,
+                                     absl::Span<const Offsets> elements,
+                                     int64_t width, Gaps gaps, double max_cost,
+                                     int64_t budget) {
+  const Group group(elements, width);
+  const auto count = [&](LoopSpan pattern) {
+    return NumIterations(pattern) * static_cast<int64_t>(elements.size());
+  };
   Shuffle plan;
   std::optional<Pattern> best;
   for (const Pattern pattern :
-       Candidates(loops, width, plan.kernel_.vector_bytes)) {
+       Candidates(loops, group.span, plan.kernel_.vector_bytes)) {
     Loops inner(loops.begin(), loops.begin() + pattern.axis + 1);
     // The elements that one repeat adds, overlap aside.
-    const double elements =
-        static_cast<double>(NumIterations(inner)) /
+    const double added =
+        static_cast<double>(count(inner)) /
         static_cast<double>(CeilDiv(inner.back().extent, pattern.count));
     inner.back().extent = pattern.count;
     // No vector costs less than a load and a store.
     if (max_cost * static_cast<double>(plan.kernel_.vector_bytes) <
         2 * static_cast<double>(width))
       break;
-    const int64_t cycles =
-        kCyclesToStart + kCyclesPerElement * NumIterations(inner);
+    const int64_t cycles = kCyclesToStart + kCyclesPerElement * count(inner);
     if (cycles > budget) continue;
     budget -= cycles;
     const bool aligned =
         inner.back().to * pattern.count % plan.kernel_.vector_bytes == 0;
-    Compiler compiler(plan.kernel_, gaps, aligned, max_cost * elements);
-    if (!compiler.Compile(inner, width)) continue;
+    Compiler compiler(plan.kernel_, gaps, aligned, max_cost * added);
+    if (!compiler.Compile(inner, group)) continue;
     best = pattern;
-    plan.cost_ = compiler.cycles() / elements;
+    plan.cost_ = compiler.cycles() / added;
     // A further candidate has to be clearly better to be worth compiling.
     max_cost = 0.8 * plan.cost_;
     plan.passes_ = compiler.TakePasses();

@@ -13,6 +13,8 @@
 #include <optional>
 #include <vector>
 
+#include "absl/types/span.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/shuffle_kernel.h"
 
@@ -27,16 +29,34 @@ enum class Gaps {
 // Reads nothing below the source's lowest element or above its highest.
 class Shuffle {
  public:
+  // Of the destination. A longer pattern costs more to plan, and leaves each
+  // pass
+  // fewer repeats.
+  static constexpr int64_t kMaxPatternBytes = 1024;
+
   // Nothing unless the canonical `loops` can run at under `max_cost` cycles an
   // element. Planning takes at most about `budget` cycles.
   static std::optional<Shuffle> Plan(LoopSpan loops, int64_t width, Gaps gaps,
                                      double max_cost, int64_t budget);
 
+  // The same where each iteration moves several `elements`. Their offsets are
+  // not negative, and on each side the least is 0. Of two with one destination,
+  // the later wins.
+  static std::optional<Shuffle> Plan(LoopSpan loops,
+                                     absl::Span<const Offsets> elements,
+                                     int64_t width, Gaps gaps, double max_cost,
+                                     int64_t budget);
+
   // An estimate, in cycles for each element.
   double cost() const { return cost_; }
 
-  void Run(std::byte* to, const std::byte* from) const {
-    kernel_.run(to, from, passes_, repeats_);
+  size_t TableBytes() const {
+    return passes_.capacity() * sizeof(ShufflePass) +
+           repeats_.size() * sizeof(Offsets);
+  }
+
+  void Run(std::byte* to, const std::byte* from, Fetches& fetches) const {
+    kernel_.run(to, from, passes_, repeats_, fetches);
   }
 
  private:

@@ -23,7 +23,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr bool kWide = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL;
 using D = hn::FixedTag<uint8_t, kWide ? 64 : 16>;
 
-template <int kWindows, bool kWhole>
+using Store = ShufflePass::Store;
+
+template <int kWindows, Store kStore>
 void RunPass(std::byte* to, const std::byte* from, const ShufflePass& pass,
              absl::Span<const Offsets> repeats) {
   const D d;
@@ -46,9 +48,9 @@ void RunPass(std::byte* to, const std::byte* from, const ShufflePass& pass,
           takes[w], hn::TableLookupLanes(hn::LoadU(d, in[w] + at.from), lanes),
           v);
     }
-    if constexpr (kWhole) {
+    if constexpr (kStore == Store::kWhole) {
       hn::StoreU(v, d, out + at.to);
-    } else if constexpr (kWide) {
+    } else if constexpr (kStore == Store::kMasked) {
       hn::BlendedStore(v, written, d, out + at.to);
     } else {
       hn::StoreU(hn::IfThenElse(written, v, hn::LoadU(d, out + at.to)), d,
@@ -60,23 +62,26 @@ void RunPass(std::byte* to, const std::byte* from, const ShufflePass& pass,
 template <size_t... kFewer>
 constexpr auto KernelsFor(
     std::index_sequence<kFewer...> /*windows, less one*/) {
-  using Pair = std::array<decltype(&RunPass<1, true>), 2>;
-  return std::array{
-      Pair{&RunPass<kFewer + 1, false>, &RunPass<kFewer + 1, true>}...};
+  constexpr Store kLast = kWide ? Store::kMasked : Store::kMerged;
+  return std::array{std::array{&RunPass<kFewer + 1, Store::kWhole>,
+                               &RunPass<kFewer + 1, Store::kMerged>,
+                               &RunPass<kFewer + 1, kLast>}...};
 }
 
 void RunPasses(std::byte* to, const std::byte* from,
                absl::Span<const ShufflePass> passes,
-               absl::Span<const Offsets> repeats) {
+               absl::Span<const Offsets> repeats, Fetches& fetches) {
   static constexpr auto kKernels =
       KernelsFor(std::make_index_sequence<ShufflePass::kMaxWindows>());
   // A pass keeps its tables in registers over a batch of repeats, which is
   // small enough to be in L1 still for the next pass.
-  constexpr size_t kBatch = 4096 / hn::MaxLanes(D());
-  for (size_t first = 0; first < repeats.size(); first += kBatch) {
-    const absl::Span<const Offsets> batch = repeats.subspan(first, kBatch);
+  const size_t length = (fetches.active() ? 2048 : 4096) / hn::MaxLanes(D());
+  for (size_t first = 0; first < repeats.size(); first += length) {
+    const absl::Span<const Offsets> batch = repeats.subspan(first, length);
     for (const ShufflePass& pass : passes) {
-      kKernels[pass.windows - 1][pass.whole](to, from, pass, batch);
+      kKernels[pass.windows - 1][static_cast<int>(pass.store)](to, from, pass,
+                                                               batch);
+      fetches.Pace(static_cast<int64_t>(batch.size()) * (pass.windows + 1));
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 
 namespace restride::cpu {
@@ -17,10 +18,17 @@ struct ShufflePass {
   static constexpr int kMaxWindows = 8;
   static constexpr uint8_t kKeep = 0xFF;
 
+  // What becomes of the bytes that no window has.
+  enum class Store : uint8_t {
+    kWhole,   // There are none, or a later pass has them.
+    kMerged,  // They are read and written back.
+    kMasked,  // They are left alone.
+  };
+
   int64_t to;
   int64_t from[kMaxWindows];
   int windows;
-  bool whole;  // No byte is kept.
+  Store store;
   // For each byte: which window has it, or kKeep; and where in that window.
   uint8_t window[kMaxBytes];
   uint8_t lane[kMaxBytes];
@@ -29,11 +37,10 @@ struct ShufflePass {
 // What the CPU's byte shuffle can do.
 struct ShuffleKernel {
   int64_t vector_bytes;
-  // If false, a pass reads the bytes that it keeps and writes them back.
-  bool masks_stores;
+  bool masks_stores;  // Whether it takes Store::kMasked.
   void (*run)(std::byte* to, const std::byte* from,
               absl::Span<const ShufflePass> passes,
-              absl::Span<const Offsets> repeats);
+              absl::Span<const Offsets> repeats, Fetches& fetches);
 };
 
 ShuffleKernel BestShuffleKernel();

@@ -93,15 +93,62 @@ HWY_INLINE std::pair<uint8_t*, size_t> Split(const uint8_t* address) {
           bits % kLineBytes};
 }
 
-void Stream(std::byte* to, const std::byte* from, const StreamedRuns& runs,
-            Seam& seam, Fetches& fetches) {
+// Streams lines, and reports them in batches. While the streamed stores fill
+// the core's queue any other store stalls it, so the count stays in a register.
+class LineStreamer {
+ public:
+  explicit LineStreamer(Fetches& fetches) : fetches_(fetches) {}
+  ~LineStreamer() { fetches_.Pace(unreported_ * kStreamWork); }
+
+  HWY_INLINE void Stream(uint8_t* to, const uint8_t* from, int64_t lines) {
+    const auto stream = [&](int64_t i) HWY_ATTR {
+      StreamLine(to + i * kLineBytes, from + i * kLineBytes);
+    };
+    if (lines % 2 != 0) stream(0);
+    for (int64_t i = lines % 2; i < lines; i += 2) {
+      stream(i);
+      stream(i + 1);
+      unreported_ += 2;
+      if (HWY_UNLIKELY(unreported_ >= Fetches::kLinesPerReport))
+        fetches_.Pace(std::exchange(unreported_, 0) * kStreamWork);
+    }
+  }
+
+ private:
+  Fetches& fetches_;
+  int64_t unreported_ = 0;
+};
+
+// For runs that each write the same number of whole lines, and nothing else.
+HWY_NOINLINE HWY_FLATTEN void StreamWholeLines(std::byte* to,
+                                               const std::byte* from,
+                                               const StreamedRuns& runs,
+                                               Fetches& fetches) {
+  const int64_t lines = runs.own / kLineBytes;
+  LineStreamer streamer(fetches);
+  for (const Offsets at : runs.offsets) {
+    const size_t skip = -reinterpret_cast<uintptr_t>(to + at.to) % kLineBytes;
+    streamer.Stream(reinterpret_cast<uint8_t*>(to + at.to + skip),
+                    reinterpret_cast<const uint8_t*>(from + at.from + skip),
+                    lines);
+  }
+}
+
+HWY_FLATTEN void Stream(std::byte* to, const std::byte* from,
+                        const StreamedRuns& runs, Seam& seam,
+                        Fetches& fetches) {
+  if (runs.own % kLineBytes == 0 &&
+      ((runs.aligned && reinterpret_cast<uintptr_t>(to) % kLineBytes == 0) ||
+       (!runs.leads && runs.length >= runs.own + kLineBytes)))
+    return StreamWholeLines(to, from, runs, fetches);
+
   // Copies, which the stores through byte pointers cannot alias.
   const int64_t own = runs.own;
   const int64_t length = runs.length;
   const bool leads = runs.leads;
-  int64_t lines_left = fetches.lines_left;
   uint8_t* held_end = seam.end;
   HeldLine held(seam.line);
+  LineStreamer streamer(fetches);
 
   const int64_t stop = std::min(own, length - kLineBytes + 1);
   for (const Offsets at : runs.offsets) {
@@ -111,19 +158,14 @@ void Stream(std::byte* to, const std::byte* from, const StreamedRuns& runs,
       if (out == held_end) {
         held.StreamBoth(line, into, in);
         held_end = nullptr;
-        --lines_left;
       } else {
         held.StoreAfter(line, into, in);
       }
     }
     int64_t i = -reinterpret_cast<uintptr_t>(out) % kLineBytes;
-    for (; i < stop; i += kLineBytes) {
-      if (HWY_UNLIKELY(--lines_left < 0)) {
-        fetches.Make(fetches.per_turn);
-        lines_left += Fetches::kLinesPerTurn;
-      }
-      StreamLine(out + i, in + i);
-    }
+    const int64_t lines = (stop - i + kLineBytes - 1) / kLineBytes;
+    streamer.Stream(out + i, in + i, lines);
+    i += lines * kLineBytes;
     if (i < own) {
       if (const auto [line, into] = Split(held_end); into > 0)
         held.StoreBefore(line, into);
@@ -131,7 +173,7 @@ void Stream(std::byte* to, const std::byte* from, const StreamedRuns& runs,
       held_end = out + length;
     }
   }
-  fetches.lines_left = lines_left;
+
   seam.end = held_end;
   held.Save(seam.line);
 }

@@ -1,4 +1,4 @@
-// The paths of data that outgrows the cache which random layouts seldom reach.
+// The paths of large data which random layouts seldom reach.
 
 #include <cstddef>
 #include <cstdint>
@@ -7,8 +7,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "gtest/gtest.h"
+#include "hwy/highway.h"
 #include "restride/cpu/backend.h"
 #include "restride/cpu/reference/backend.h"
+#include "restride/kernels/arithmetic.h"
 #include "restride/kernels/copy.h"
 #include "restride/kernels/indexing.h"
 #include "restride/kernels/join.h"
@@ -32,7 +34,8 @@ CpuBackend Streaming() {
   return CpuBackend(options);
 }
 
-// Runs `op` into `size` elements that start `shift` bytes into a buffer.
+// Runs `op` into `size` elements that start `shift` bytes into a buffer,
+// streamed and in cache, on each SIMD target.
 template <typename T>
 void ExpectAsReference(
     int64_t size, int64_t shift,
@@ -45,8 +48,15 @@ void ExpectAsReference(
     EXPECT_TRUE(status.ok()) << status;
     return buffer;
   };
-  EXPECT_TRUE(run(Streaming()) == run(ReferenceBackend()))
-      << size << " elements, shifted by " << shift;
+  const std::vector<uint8_t> expected = run(ReferenceBackend());
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(::testing::Message() << hwy::TargetName(target) << ": " << size
+                                      << " elements, shifted by " << shift);
+    hwy::SetSupportedTargetsForTest(target);
+    EXPECT_TRUE(run(Streaming()) == expected);
+    EXPECT_TRUE(run(CpuBackend()) == expected);
+    hwy::SetSupportedTargetsForTest(0);
+  }
 }
 
 TEST(StreamingTest, TransposesToRowsOfOddLengthWithHalos) {
@@ -154,6 +164,84 @@ TEST(StreamingTest, TheLastOfRepeatedRowsWinsToItsLastByte) {
         return Scatter(on, ViewOf(values).Reshape({8, 2101}), ViewOf(places), 0,
                        out.Reshape({4, 2101}));
       });
+}
+
+TEST(StreamingTest, ComputesRowsThatStartAndEndAnywhereInALine) {
+  for (const int64_t length : {256, 301, 1500}) {
+    const auto a = Pattern<uint32_t>(9 * (length + 5));
+    const auto b = Pattern<uint32_t>(20 * length);
+    for (const int64_t shift : {0, 3, 4, 16, 32, 48, 60}) {
+      // Rows that follow each other, and rows with gaps.
+      for (const int64_t pitch : {length, length + 3}) {
+        ExpectAsReference<uint32_t>(
+            180 * pitch, shift, [&](const Backend& on, const View& out) {
+              return Sub(on, ViewOf(a).Reshape({9, 1, -1}).Slice(2, {5}),
+                         ViewOf(b).Reshape({20, length}),
+                         out.Reshape({9, 20, pitch}).Slice(2, {0, length}));
+            });
+      }
+    }
+  }
+}
+
+TEST(StreamingTest, ExpandsSmallSourcesThatAreUsedOften) {
+  const auto a = Pattern<uint16_t>(size_t{40} * 7);
+  const auto b = Pattern<uint16_t>(size_t{30} * 11 * 7);
+  // Over 110 channels the first source has no room for long rows.
+  for (const int64_t channels : {1, 3, 110}) {
+    const auto c = Pattern<uint16_t>(channels);
+    const int64_t size = channels * 30 * 40 * 11 * 7;
+    const ConstView transposed =
+        ViewOf(a).Reshape({7, 1, 40}).Permute({2, 1, 0});
+    ExpectAsReference<uint16_t>(
+        size, 2, [&](const Backend& on, const View& out) {
+          return Sub(on, transposed, ViewOf(b).Reshape({30, 1, 11, 7}).Flip(3),
+                     out.Reshape({channels, 30, 40, 11, 7}));
+        });
+    ExpectAsReference<uint16_t>(
+        size, 2, [&](const Backend& on, const View& out) {
+          return Sub(on, ViewOf(c).Reshape({channels, 1}),
+                     ViewOf(a).Slice(0, {0, 77}),
+                     out.Reshape({-1, channels, 77}));
+        });
+  }
+}
+
+TEST(StreamingTest, ChoosesColumnsOfShortRows) {
+  struct Columns {
+    int64_t of;
+    int64_t rows;
+    std::vector<int32_t> chosen;
+  };
+  std::vector<int32_t> many(70);
+  for (int32_t i = 0; i < 70; ++i) many[i] = i * i % 301;
+  for (const Columns& columns :
+       {Columns{3, 40001, {2, 1, 0}}, Columns{5, 40003, {3, -4, 3, 2}},
+        Columns{6, 40002, {4, 9, 1, 2}}, Columns{301, 2503, many}}) {
+    const int64_t rows = columns.rows;
+    const auto count = static_cast<int64_t>(columns.chosen.size());
+    const auto values = Pattern<uint8_t>(rows * (columns.of + 1));
+    const ConstView table = ViewOf(values).Reshape({rows, -1}).Slice(1, {1});
+    for (const bool flipped : {false, true}) {
+      ExpectAsReference<uint8_t>(
+          rows * count, 5, [&](const Backend& on, const View& out) {
+            GatherOptions options;
+            options.bad_index = BadIndex::kFill;
+            return Gather(on, flipped ? table.Flip(0).Flip(1) : table,
+                          ViewOf(columns.chosen), 1, out.Reshape({rows, count}),
+                          options);
+          });
+      ExpectAsReference<uint8_t>(
+          rows * columns.of, 5, [&](const Backend& on, const View& out) {
+            ScatterOptions options;
+            options.bad_index = BadIndex::kSkip;
+            const View to = out.Reshape({rows, columns.of});
+            return Scatter(on, table.Slice(1, {0, count}),
+                           ViewOf(columns.chosen), 1, flipped ? to.Flip(1) : to,
+                           options);
+          });
+    }
+  }
 }
 
 }  // namespace

@@ -30,10 +30,6 @@ constexpr int64_t kConflictingRunBytes = 256;
 // to be planned.
 constexpr int64_t kBytesWorthAligning = 1 << 20;
 
-// A block of this size hides the cost of starting it. While a larger one is
-// staged, the streamed stores run dry, so only data in cache gets that.
-constexpr int64_t kFarBlockBytes = 4 << 10;
-
 // With fewer blocks along a loop, those at its ends are the rule.
 constexpr int64_t kManyBlocks = 4;
 
@@ -159,10 +155,15 @@ class Sizer {
   PerLoop lengths_;
 };
 
-int64_t ReadRunGoal(const Access& source, int64_t least) {
+int64_t ReadRunGoal(const Access& source, const PerLoop& extents,
+                    int64_t least) {
   const bool conflicts = !source.strides.empty() && source.strides[0] != 0 &&
                          source.strides[0] % kConflictingStride == 0;
-  return std::max(least, conflicts ? kConflictingRunBytes : 0);
+  int64_t goal = std::max(least, conflicts ? kConflictingRunBytes : 0);
+  // An element that is repeated along the destination's run goes further.
+  for (size_t i = 0; i < extents.size() && source.strides[i] == 0; ++i)
+    goal /= extents[i];
+  return goal;
 }
 
 // Whether most runs of a destination that is cut along `loop` are whole lines.
@@ -246,15 +247,16 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     for (const Access& access : operands) {
       // Ragged runs leave no room for long reads.
       const int64_t read = ragged && goals.halos ? kLineBytes : goals.read_run;
-      shape.GrowRun(access, access.written
-                                ? run
-                                : std::min(run, ReadRunGoal(access, read)));
+      shape.GrowRun(access,
+                    access.written
+                        ? run
+                        : std::min(run, ReadRunGoal(access, extents, read)));
     }
     if (shape.Points() * goals.point_bytes > goals.largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
     if (run > 0)
-      shape.GrowTo((worker.far ? kFarBlockBytes : goals.near_bytes) / traffic);
+      shape.GrowTo((worker.far ? goals.far_bytes : goals.near_bytes) / traffic);
     int64_t longest = goals.point_bytes;
     for (size_t i = 0; i < cuts.size(); ++i) {
       cuts[i] = shape.CutOf(i, align && run > 0);
@@ -286,7 +288,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
         return Nearness(lead->strides[a]) < Nearness(lead->strides[b]);
       });
     }
-    block_bytes = shape.Points() * goals.point_bytes;
+
     lookahead = std::clamp<int64_t>(
         kMaxLookaheadBytes / (shape.Points() * traffic), 2, kLookaheadBlocks);
     return;

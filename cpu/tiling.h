@@ -61,7 +61,10 @@ struct BlockGoals {
   // Runs are shortened to stay within this. That leaves room in L1 for the
   // sources.
   int64_t largest = 20 << 10;
-  // The size to aim for in cache.
+  // The sizes to aim for. The first hides the cost of starting a block. While a
+  // larger one is staged the streamed stores run dry, so only data in cache
+  // gets that.
+  int64_t far_bytes = 4 << 10;
   int64_t near_bytes = 16 << 10;
 };
 
@@ -88,8 +91,8 @@ struct Tiling {
   // The loop along which blocks have a halo, or -1, and its iterations.
   int halo_loop = -1;
   int64_t halo = 0;
-  int64_t block_bytes = 0;  // That most blocks write.
-  size_t lookahead = 0;     // In blocks.
+
+  size_t lookahead = 0;  // In blocks.
 };
 
 }  // namespace restride::cpu

@@ -68,7 +68,8 @@ HWY_INLINE void TransposeBlocks(D d, const hn::Vec<D> (&groups)[kRows][kPitch],
 template <size_t kWidth, size_t kBytes>
 HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
                               const Offsets* source_rows,
-                              const Offsets* destination_rows) {
+                              const Offsets* destination_rows,
+                              Fetches& fetches) {
   constexpr size_t kBlocks = kBytes / 16;
   constexpr size_t kBlockRows = 16 / kWidth;
   using T = hwy::UnsignedFromSize<std::min<size_t>(kWidth, 8)>;
@@ -103,7 +104,10 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
     HWY_UNROLL(16)
     for (size_t i = 0; i < kBlockRows; ++i) store(i);
   } else {
-    for (size_t g = 0; g < kBlocks; ++g) load(g);
+    for (size_t g = 0; g < kBlocks; ++g) {
+      load(g);
+      fetches.Pace(kBlockRows / 2);
+    }
     for (size_t i = 0; i < kBlockRows; ++i) store(i);
   }
 }
@@ -112,7 +116,8 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
 template <size_t kWidth, size_t kBytes>
 HWY_FLATTEN void TransposeMatrix(std::byte* to, const std::byte* from,
                                  absl::Span<const Offsets> source_rows,
-                                 absl::Span<const Offsets> destination_rows) {
+                                 absl::Span<const Offsets> destination_rows,
+                                 Fetches& fetches) {
   constexpr size_t kSide = kBytes / kWidth;
   for (size_t i = 0; i < source_rows.size(); i += kSide) {
     const size_t x = std::min(i, source_rows.size() - kSide);
@@ -121,7 +126,8 @@ HWY_FLATTEN void TransposeMatrix(std::byte* to, const std::byte* from,
       TransposeTile<kWidth, kBytes>(
           reinterpret_cast<uint8_t*>(to) + x * kWidth,
           reinterpret_cast<const uint8_t*>(from) + y * kWidth, &source_rows[x],
-          &destination_rows[y]);
+          &destination_rows[y], fetches);
+      fetches.Pace(kSide / 2);
     }
   }
 }
@@ -216,12 +222,13 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
   return plan;
 }
 
-void Transpose::Run(std::byte* to, const std::byte* from) const {
+void Transpose::Run(std::byte* to, const std::byte* from,
+                    Fetches& fetches) const {
   LoopCursor batch(batch_);
   do {
     kernel_(to + (first_.to + batch.at().to),
             from + (first_.from + batch.at().from), source_rows_,
-            destination_rows_);
+            destination_rows_, fetches);
   } while (batch.Next());
 }
 

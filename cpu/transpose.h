@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 
 namespace restride::cpu {
@@ -26,11 +27,16 @@ class Transpose {
   // The elements along a side of its tile.
   int64_t lanes() const { return lanes_; }
 
-  void Run(std::byte* to, const std::byte* from) const;
+  size_t TableBytes() const {
+    return (source_rows_.size() + destination_rows_.size()) * sizeof(Offsets);
+  }
+
+  void Run(std::byte* to, const std::byte* from, Fetches& fetches) const;
 
   using Kernel = void (*)(std::byte* to, const std::byte* from,
                           absl::Span<const Offsets> source_rows,
-                          absl::Span<const Offsets> destination_rows);
+                          absl::Span<const Offsets> destination_rows,
+                          Fetches& fetches);
 
  private:
   Kernel kernel_ = nullptr;

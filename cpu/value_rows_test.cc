@@ -54,7 +54,8 @@ T At(const std::byte* row, size_t index) {
 }
 
 template <typename From, typename To, Overflow kOverflow>
-void ScalarConvert(const std::byte* from, std::byte* to, size_t count) {
+void ScalarConvert(const std::byte* from, std::byte* to, size_t count,
+                   Stores /*stores*/) {
   for (size_t i = 0; i < count; ++i) {
     const To result = numeric::Convert<To>(At<From>(from, i), kOverflow);
     std::memcpy(to + i * sizeof(To), &result, sizeof(To));
@@ -79,7 +80,7 @@ ConvertFn FindScalarConvert(DType from, DType to, Overflow overflow) {
 
 template <BinaryOp kOp, typename T>
 bool ScalarBinary(const std::byte* a, const std::byte* b, std::byte* out,
-                  size_t count) {
+                  size_t count, Stores /*stores*/) {
   bool ok = true;
   for (size_t i = 0; i < count; ++i) {
     if constexpr (numeric::kDividesIntegers<kOp, T>) ok &= At<T>(b, i) != 0;
@@ -128,19 +129,40 @@ class ShortRow {
   Bytes bytes_;
 };
 
+// The difference from the whole lines of `expected`, of those that
+// `write(to, count)` streams.
+template <typename Write>
+std::string StreamedDifference(DType dtype, const Bytes& expected,
+                               Write write) {
+  constexpr size_t kLine = 64;
+  const size_t size = expected.size() / kLine * kLine;
+  Bytes room(size + kLine);
+  std::byte* const to =
+      &room[-reinterpret_cast<uintptr_t>(room.data()) % kLine];
+  write(to, size / SizeOf(dtype));
+  return test::FirstDifference(dtype, {to, size}, {expected.data(), size});
+}
+
 void CheckConvert(ConvertFn convert, DType from, const Bytes& source, DType to,
                   const Bytes& expected) {
   const size_t total = source.size() / SizeOf(from);
   const Bytes blank(expected.size(), std::byte{0x5A});
   Bytes actual = blank;
-  convert(source.data(), actual.data(), total);
+  convert(source.data(), actual.data(), total, Stores::kCached);
   ASSERT_EQ(test::FirstDifference(to, actual, expected), "");
+  ASSERT_EQ(StreamedDifference(to, expected,
+                               [&](std::byte* out, size_t count) {
+                                 convert(source.data(), out, count,
+                                         Stores::kStreamed);
+                               }),
+            "");
   for (const size_t count : kShortCounts) {
     if (count > total) continue;
     const bool in_place = SizeOf(from) == SizeOf(to) && count % 2 == 1;
     ShortRow in(source, count * SizeOf(from), /*output=*/false);
     ShortRow out(in_place ? source : blank, count * SizeOf(to), true);
-    convert(in_place ? out.data() : in.data(), out.data(), count);
+    convert(in_place ? out.data() : in.data(), out.data(), count,
+            Stores::kCached);
     ASSERT_EQ(out.Difference(to, expected), "") << "count " << count;
   }
 }
@@ -185,9 +207,16 @@ void CheckBinary(BinaryFn apply, DType dtype, const test::Operands& operands,
   const size_t total = operands.a.size() / SizeOf(dtype);
   const Bytes blank(expected.size(), std::byte{0x5A});
   Bytes actual = blank;
-  ASSERT_EQ(apply(operands.a.data(), operands.b.data(), actual.data(), total),
+  ASSERT_EQ(apply(operands.a.data(), operands.b.data(), actual.data(), total,
+                  Stores::kCached),
             first_error == total);
   ASSERT_EQ(test::FirstDifference(result, actual, expected), "");
+  ASSERT_EQ(StreamedDifference(result, expected,
+                               [&](std::byte* out, size_t count) {
+                                 apply(operands.a.data(), operands.b.data(),
+                                       out, count, Stores::kStreamed);
+                               }),
+            "");
   for (const size_t count : kShortCounts) {
     const bool over_a = dtype == result && count % 3 == 1;
     const bool over_b = dtype == result && count % 3 == 2;
@@ -195,9 +224,10 @@ void CheckBinary(BinaryFn apply, DType dtype, const test::Operands& operands,
     ShortRow b(operands.b, count * SizeOf(dtype), /*output=*/false);
     ShortRow out(over_a ? operands.a : (over_b ? operands.b : blank),
                  count * SizeOf(result), /*output=*/true);
-    ASSERT_EQ(apply(over_a ? out.data() : a.data(),
-                    over_b ? out.data() : b.data(), out.data(), count),
-              count <= first_error);
+    ASSERT_EQ(
+        apply(over_a ? out.data() : a.data(), over_b ? out.data() : b.data(),
+              out.data(), count, Stores::kCached),
+        count <= first_error);
     ASSERT_EQ(out.Difference(result, expected), "") << "count " << count;
   }
 }

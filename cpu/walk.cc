@@ -11,9 +11,9 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/scheduler.h"
-#include "restride/cpu/stream.h"
 #include "restride/cpu/tiling.h"
 
 namespace restride::cpu {
@@ -179,36 +179,24 @@ class BlockSequence {
       programs_;
 };
 
-// Chooses what to prefetch of each block in turn.
-class Prefetcher {
- public:
-  Prefetcher(size_t operands, int64_t block_bytes)
-      : turn_((Fetches::kLinesPerTurn * kLineBytes << 16) / block_bytes),
-        last_(operands, nullptr),
-        room_(operands) {}
-
-  void List(const BlockProgram& program, std::byte* const* at,
-            Fetches& fetches) {
-    Fetch* end = room_.data();
-    int64_t count = 0;
-    for (const auto [operand, lines] : program.lines()) {
-      std::byte* const address = at[operand];
-      if (address == std::exchange(last_[operand], address) ||
-          (lines->if_misaligned &&
-           reinterpret_cast<uintptr_t>(address) % kLineBytes == 0))
-        continue;
-      const std::vector<int64_t>& offsets = lines->offsets;
-      *end++ = {address, offsets.data(), offsets.data() + offsets.size()};
-      count += static_cast<int64_t>(offsets.size());
-    }
-    fetches = {room_.data(), end, (count * turn_ >> 16) + 1};
+// Lists the lines of a block, but not those of an operand that is where it was
+// in the `last` block.
+void ListLines(const BlockProgram& program, std::byte* const* at,
+               std::byte** last, Fetch* room, Fetches& fetches) {
+  Fetch* end = room;
+  int64_t count = 0;
+  for (const auto [operand, lines] : program.lines()) {
+    std::byte* const address = at[operand];
+    if (address == std::exchange(last[operand], address) ||
+        (lines->if_misaligned &&
+         reinterpret_cast<uintptr_t>(address) % kLineBytes == 0))
+      continue;
+    const std::vector<int64_t>& offsets = lines->offsets;
+    *end++ = {address, offsets.data(), offsets.data() + offsets.size()};
+    count += static_cast<int64_t>(offsets.size());
   }
-
- private:
-  const int64_t turn_;  // As a part of a block, in units of 2^-16.
-  absl::FixedArray<std::byte*> last_;
-  absl::FixedArray<Fetch> room_;
-};
+  fetches.Start(room, end, count);
+}
 
 }  // namespace
 
@@ -221,7 +209,7 @@ void Walk(const PerLoop& extents, absl::Span<const Access> operands,
                        make_program);
   const size_t n = operands.size();
   Fetches fetches;
-  if (!worker.far) {
+  if (!worker.prefetch) {
     absl::FixedArray<std::byte*> at(n);
     while (BlockProgram* const program = blocks.Next(at.data()))
       program->Run(absl::MakeSpan(at), fetches);
@@ -232,12 +220,14 @@ void Walk(const PerLoop& extents, absl::Span<const Access> operands,
   const size_t slots = tiling.lookahead + 1;
   absl::FixedArray<BlockProgram*, 32> programs(slots, nullptr);
   absl::FixedArray<std::byte*, 64> addresses(slots * n, nullptr);
-  Prefetcher prefetcher(n, tiling.block_bytes);
+  absl::FixedArray<std::byte*> last(n, nullptr);
+  absl::FixedArray<Fetch> room(n);
   for (size_t slot = 0, waiting = 0;;) {
     const size_t oldest = slot + 1 == slots ? 0 : slot + 1;
     programs[slot] = blocks.Next(&addresses[slot * n]);
     if (programs[slot] != nullptr) {
-      prefetcher.List(*programs[slot], &addresses[slot * n], fetches);
+      ListLines(*programs[slot], &addresses[slot * n], last.data(), room.data(),
+                fetches);
       ++waiting;
     }
     if (waiting == 0) return;
@@ -245,7 +235,7 @@ void Walk(const PerLoop& extents, absl::Span<const Access> operands,
       programs[oldest]->Run(Addresses(&addresses[oldest * n], n), fetches);
       --waiting;
     }
-    fetches.Make(INT64_MAX);
+    fetches.Finish();
     slot = oldest;
   }
 }

@@ -11,8 +11,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/scheduler.h"
-#include "restride/cpu/stream.h"
 #include "restride/cpu/tiling.h"
 
 namespace restride::cpu {
@@ -37,7 +37,7 @@ class BlockProgram {
 
   virtual ~BlockProgram() = default;
 
-  // Makes as many of the fetches as it has time for.
+  // Reports its work to `fetches`.
   virtual void Run(Addresses at, Fetches& fetches) = 0;
 
   absl::Span<const OperandLines> lines() const { return lines_; }

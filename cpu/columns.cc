@@ -1,0 +1,160 @@
+#include "restride/cpu/columns.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+
+#include "absl/types/span.h"
+#include "restride/cpu/block_io.h"
+#include "restride/cpu/fetches.h"
+#include "restride/cpu/loops.h"
+#include "restride/cpu/runs.h"
+#include "restride/cpu/scheduler.h"
+#include "restride/cpu/shuffle.h"
+#include "restride/cpu/stream.h"
+#include "restride/cpu/tiling.h"
+#include "restride/cpu/walk.h"
+#include "restride/kernels/plan/nest.h"
+
+namespace restride::cpu {
+namespace {
+
+// A shuffle has to beat this, in its own cycles for each run. It is half of
+// what a listed run takes, since the loads of a row's windows are misaligned.
+constexpr double kListedCost = 0.6;
+
+// The rows over which a pass keeps its tables have to fit in L1.
+constexpr int64_t kMaxSourceRow = 2048;
+
+// About how often a shuffle is planned, over all tasks and shapes of block.
+constexpr int64_t kPlans = 16;
+
+// The runs of one row.
+struct Row {
+  std::optional<Shuffle> Plan(LoopSpan rows, Gaps gaps, int64_t budget) const {
+    return Shuffle::Plan(rows, list, run, gaps, kListedCost, budget);
+  }
+
+  absl::Span<const Offsets> list;
+  int64_t run;
+  Offsets span;
+  bool packed;  // The runs follow each other in the destination.
+};
+
+// Operand 0 of its walk is the destination.
+class ColumnsProgram : public BlockProgram {
+ public:
+  ColumnsProgram(const Row& row, LoopSpan all_rows, const BlockShape& shape,
+                 const Worker& worker, Seam& seam)
+      : row_(row), stage_(worker.scratch.result.bytes), seam_(seam) {
+    Offsets step;
+    for (size_t i = 0; i < all_rows.size(); ++i) {
+      const Loop loop = {
+          shape.lengths[i], all_rows[i].to, {all_rows[i].from[0]}};
+      if (loop.extent > 1) rows_.push_back(loop);
+      if (static_cast<int>(i) == shape.next_along)
+        step = {loop.extent * loop.to, loop.extent * loop.from[0]};
+    }
+    source_lines_ = LinesToFetch(rows_, row.span.from, step.from, worker);
+    Prefetch(1, source_lines_);
+    if (row.packed && worker.stream) {
+      writer_.emplace(FromStage(rows_, row.span.to), row.span.to, step.to,
+                      shape, worker);
+      Prefetch(0, writer_->lines());
+      rows_ = ToStage(rows_, row.span.to);
+    } else {
+      Loops written = rows_;
+      for (Loop& loop : written) loop.from[0] = loop.to;
+      written_lines_ = LinesToFetch(written, row.span.to, step.to, worker);
+      Prefetch(0, written_lines_);
+    }
+    shuffle_ = row.Plan(rows_, Gaps::kForeign, INT64_MAX);
+  }
+
+  void Run(Addresses at, Fetches& fetches) override {
+    std::byte* const to = writer_ ? stage_ : at[0];
+    if (shuffle_) {
+      shuffle_->Run(to, at[1], fetches);
+    } else {
+      // A block at the end of the rows can be too small for a vector.
+      const auto count = static_cast<int64_t>(row_.list.size());
+      const ListFn copy = FindCopyList(row_.run, /*packs=*/false);
+      LoopCursor row(rows_);
+      do {
+        copy(to + row.at().to, at[1] + row.at().from, row_.run,
+             {row_.list.data(), count, count});
+      } while (row.Next());
+    }
+    if (writer_) writer_->Write(at[0], stage_, nullptr, seam_, fetches);
+  }
+
+ private:
+  const Row& row_;
+  std::byte* const stage_;
+  Seam& seam_;
+  Loops rows_;
+  std::optional<Shuffle> shuffle_;
+  std::optional<BlockWriter> writer_;
+  BlockLines source_lines_;
+  BlockLines written_lines_;  // If there is no writer.
+};
+
+}  // namespace
+
+bool ShuffleColumns(plan::Nest<1> rows, int64_t run, absl::Span<Offsets> list,
+                    const Worker& worker, Share share) {
+  Offsets least = list[0];
+  for (const Offsets at : list)
+    least = {std::min(least.to, at.to), std::min(least.from, at.from)};
+  rows.to += least.to;
+  rows.from[0] += least.from;
+  Row row = {list, run, {}, /*packed=*/true};
+  for (Offsets& at : list) {
+    at = {at.to - least.to, at.from - least.from};
+    row.packed = row.packed && at.to == row.span.to;
+    row.span = {std::max(row.span.to, at.to + run),
+                std::max(row.span.from, at.from + run)};
+  }
+  // Rows that interleave in the destination would share their vectors.
+  if (row.span.from > kMaxSourceRow || row.span.to > rows.axes[0].to)
+    return false;
+  plan::Nest<1> sample = rows;
+  int64_t room = kLineBytes;
+  for (int i = 0; i < sample.rank; ++i) {
+    sample.axes[i].extent = std::min(sample.axes[i].extent, room);
+    room = CeilDiv(room, sample.axes[i].extent);
+  }
+  const int64_t runs = rows.NumElements() * static_cast<int64_t>(list.size());
+  if (!row.Plan(LoopsOf(sample), Gaps::kForeign, runs / kPlans)) return false;
+
+  PerLoop extents;
+  PerLoop to;
+  PerLoop from;
+  for (const Loop& loop : LoopsOf(rows)) {
+    extents.push_back(loop.extent);
+    to.push_back(loop.to);
+    from.push_back(loop.from[0]);
+  }
+  const Access operands[] = {
+      {rows.to, to, row.span.to, /*written=*/true},
+      {rows.from[0], from, row.span.from, /*written=*/false}};
+  BlockGoals goals = {row.span.to, /*halos=*/false};
+  goals.far_bytes = goals.near_bytes;
+  const auto locate = [&](int64_t, Addresses at) {
+    at[0] = rows.to;
+    at[1] = const_cast<std::byte*>(rows.from[0]);
+    return true;
+  };
+  Seam seam;
+  Walk(extents, operands, goals, {1, locate}, worker, share,
+       [&](const BlockShape& shape) {
+         return std::make_unique<ColumnsProgram>(row, LoopsOf(rows), shape,
+                                                 worker, seam);
+       });
+  return true;
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,74 @@
+#include "restride/cpu/expand.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/types/span.h"
+#include "restride/cpu/elementwise.h"
+#include "restride/cpu/loops.h"
+#include "restride/cpu/scheduler.h"
+#include "restride/kernels/plan/nest.h"
+
+namespace restride::cpu {
+namespace {
+
+// The dense rows to aim for: a whole block, or else enough for a fast copy.
+constexpr int64_t kRowBytes[] = {8 << 10, 256};
+
+// How often a task has to read the copy for it to pay.
+constexpr int64_t kLeastReuse = 3;
+
+// Makes source `s` dense over inner loops of at least `row` bytes. The outer
+// loops along which it repeats stay as they are. Returns the bytes taken of
+// `room`: none if it has no gain or does not fit.
+template <int N>
+int64_t Expand(plan::Nest<N>& nest, int s, int64_t width, int64_t row,
+               absl::Span<std::byte> room, Scratch& scratch) {
+  plan::Nest<1> copy;
+  int64_t strides[plan::kMaxAxes];
+  int64_t bytes = width;
+  bool dense = true;
+  for (int i = 0; i < nest.rank; ++i) {
+    const plan::Axis<N>& axis = nest.axes[i];
+    const bool inner = bytes < row;
+    dense = dense && (!inner || axis.from[s] == bytes);
+    strides[i] = inner || axis.from[s] != 0 ? bytes : 0;
+    if (strides[i] == 0) continue;
+    copy.Push({axis.extent, bytes, {axis.from[s]}});
+    bytes *= axis.extent;
+    if (bytes > static_cast<int64_t>(room.size())) return 0;
+  }
+  if (dense) return 0;
+
+  plan::MergeNeighbours(copy);
+  copy.to = room.data();
+  copy.from[0] = nest.from[s];
+  RunElementwise(copy, Operation::Copy(width), Worker{scratch}, Share());
+  nest.from[s] = room.data();
+  for (int i = 0; i < nest.rank; ++i) nest.axes[i].from[s] = strides[i];
+  plan::MergeNeighbours(nest);
+  return bytes;
+}
+
+}  // namespace
+
+template <int N>
+void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
+                   Scratch& scratch) {
+  const int64_t most = nest.NumElements() / tasks / kLeastReuse * width;
+  absl::Span<std::byte> room = absl::MakeSpan(scratch.room);
+  for (int s = 0; s < N; ++s) {
+    for (const int64_t row : kRowBytes) {
+      const int64_t taken =
+          Expand(nest, s, width, row, room.subspan(0, most), scratch);
+      room.remove_prefix(CeilDiv(taken, kLineBytes) * kLineBytes);
+      if (taken > 0) break;
+    }
+  }
+}
+
+template void ExpandSources(plan::Nest<1>&, int64_t, int64_t, Scratch&);
+template void ExpandSources(plan::Nest<2>&, int64_t, int64_t, Scratch&);
+
+}  // namespace restride::cpu
