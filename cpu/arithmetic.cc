@@ -22,9 +22,9 @@ namespace {
 using numeric::kDividesIntegers;
 using numeric::Result;
 
-// The type in whose lanes kOp works on elements of type T. Integers divide as
-// floats with more digits than they have, where rounding cannot move a quotient
-// onto or across a whole number.
+// The type in whose lanes kOp works on elements of type T. Integers of up to 32
+// bits divide as floats with more digits than they have, where rounding cannot
+// move a quotient onto or across a whole number.
 template <BinaryOp kOp, typename T>
 using Working =
     std::conditional_t<numeric::kIsNarrowFloat<T> || kDividesIntegers<kOp, T>,

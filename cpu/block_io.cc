@@ -60,12 +60,11 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
   offsets_ = ListOffsets(LoopsOf(mover_ ? staged : direct));
   runs_ = {run - shape.overlap.halo_bytes, run, !shape.overlap.follows,
            offsets_};
-  for (const Offsets at : runs_.offsets)
-    runs_.aligned &= at.to % kLineBytes == 0;
   // A single run that the next block continues leaves no partial line.
   if (runs_.offsets.size() > 1 || step != run) {
-    lines_.if_misaligned = runs_.aligned && run % kLineBytes == 0;
+    lines_.if_misaligned = run % kLineBytes == 0;
     for (const Offsets at : runs_.offsets) {
+      lines_.if_misaligned &= at.to % kLineBytes == 0;
       if (runs_.leads) lines_.offsets.push_back(at.to);
       if (runs_.own == run) lines_.offsets.push_back(at.to + run - 1);
     }

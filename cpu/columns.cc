@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "absl/types/span.h"
 #include "restride/cpu/block_io.h"
@@ -32,22 +32,22 @@ constexpr int64_t kMaxSourceRow = 2048;
 // About how often a shuffle is planned, over all tasks and shapes of block.
 constexpr int64_t kPlans = 16;
 
-// The runs of one row.
-struct Row {
-  std::optional<Shuffle> Plan(LoopSpan rows, Gaps gaps, int64_t budget) const {
-    return Shuffle::Plan(rows, list, run, gaps, kListedCost, budget);
-  }
+std::optional<Shuffle> Plan(LoopSpan rows, const Group& row, int64_t budget) {
+  return Shuffle::Plan(rows, row, Gaps::kForeign, kListedCost, budget);
+}
 
-  absl::Span<const Offsets> list;
-  int64_t run;
-  Offsets span;
-  bool packed;  // The runs follow each other in the destination.
-};
+// Whether the runs follow each other in the destination.
+bool IsPacked(const Group& row) {
+  int64_t next = 0;
+  return std::all_of(row.elements.begin(), row.elements.end(), [&](Offsets at) {
+    return at.to == std::exchange(next, next + row.width);
+  });
+}
 
 // Operand 0 of its walk is the destination.
 class ColumnsProgram : public BlockProgram {
  public:
-  ColumnsProgram(const Row& row, LoopSpan all_rows, const BlockShape& shape,
+  ColumnsProgram(const Group& row, LoopSpan all_rows, const BlockShape& shape,
                  const Worker& worker, Seam& seam)
       : row_(row), stage_(worker.scratch.result.bytes), seam_(seam) {
     Offsets step;
@@ -60,7 +60,7 @@ class ColumnsProgram : public BlockProgram {
     }
     source_lines_ = LinesToFetch(rows_, row.span.from, step.from, worker);
     Prefetch(1, source_lines_);
-    if (row.packed && worker.stream) {
+    if (worker.stream && IsPacked(row)) {
       writer_.emplace(FromStage(rows_, row.span.to), row.span.to, step.to,
                       shape, worker);
       Prefetch(0, writer_->lines());
@@ -71,7 +71,7 @@ class ColumnsProgram : public BlockProgram {
       written_lines_ = LinesToFetch(written, row.span.to, step.to, worker);
       Prefetch(0, written_lines_);
     }
-    shuffle_ = row.Plan(rows_, Gaps::kForeign, INT64_MAX);
+    shuffle_ = Plan(rows_, row, INT64_MAX);
   }
 
   void Run(Addresses at, Fetches& fetches) override {
@@ -80,19 +80,19 @@ class ColumnsProgram : public BlockProgram {
       shuffle_->Run(to, at[1], fetches);
     } else {
       // A block at the end of the rows can be too small for a vector.
-      const auto count = static_cast<int64_t>(row_.list.size());
-      const ListFn copy = FindCopyList(row_.run, /*packs=*/false);
+      const auto count = static_cast<int64_t>(row_.elements.size());
+      const ListFn copy = FindCopyList(row_.width, /*packs=*/false);
       LoopCursor row(rows_);
       do {
-        copy(to + row.at().to, at[1] + row.at().from, row_.run,
-             {row_.list.data(), count, count});
+        copy(to + row.at().to, at[1] + row.at().from, row_.width,
+             {row_.elements.data(), count, count});
       } while (row.Next());
     }
     if (writer_) writer_->Write(at[0], stage_, nullptr, seam_, fetches);
   }
 
  private:
-  const Row& row_;
+  const Group& row_;
   std::byte* const stage_;
   Seam& seam_;
   Loops rows_;
@@ -111,13 +111,8 @@ bool ShuffleColumns(plan::Nest<1> rows, int64_t run, absl::Span<Offsets> list,
     least = {std::min(least.to, at.to), std::min(least.from, at.from)};
   rows.to += least.to;
   rows.from[0] += least.from;
-  Row row = {list, run, {}, /*packed=*/true};
-  for (Offsets& at : list) {
-    at = {at.to - least.to, at.from - least.from};
-    row.packed = row.packed && at.to == row.span.to;
-    row.span = {std::max(row.span.to, at.to + run),
-                std::max(row.span.from, at.from + run)};
-  }
+  for (Offsets& at : list) at = {at.to - least.to, at.from - least.from};
+  const Group row(list, run);
   // Rows that interleave in the destination would share their vectors.
   if (row.span.from > kMaxSourceRow || row.span.to > rows.axes[0].to)
     return false;
@@ -128,7 +123,7 @@ bool ShuffleColumns(plan::Nest<1> rows, int64_t run, absl::Span<Offsets> list,
     room = CeilDiv(room, sample.axes[i].extent);
   }
   const int64_t runs = rows.NumElements() * static_cast<int64_t>(list.size());
-  if (!row.Plan(LoopsOf(sample), Gaps::kForeign, runs / kPlans)) return false;
+  if (!Plan(LoopsOf(sample), row, runs / kPlans)) return false;
 
   PerLoop extents;
   PerLoop to;

@@ -3,10 +3,9 @@
 #ifndef RESTRIDE_CPU_FETCHES_H_
 #define RESTRIDE_CPU_FETCHES_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-
-#include "restride/cpu/loops.h"
 
 namespace restride::cpu {
 
@@ -24,53 +23,85 @@ struct Fetch {
 
 // A long burst of prefetches stalls the core, and a pause in them idles the
 // memory. So the kernels report their work as they go, and the prefetches are
-// spread in turns over as much work as the block before took.
+// spread over as many turns as the block before had.
+//
+// A core that streams spends most of its time waiting for room for the next
+// store, and a prefetch then costs nothing. So if a block streams enough, its
+// other work takes no turn.
 class Fetches {
  public:
-  // About how many lines a kernel should move between two reports.
-  static constexpr int64_t kLinesPerReport = 16;
+  // Work counts the lines that were loaded, shuffled or stored. A streamed one
+  // counts for more.
+  static constexpr int64_t kStreamedWork = 8;
+  static constexpr int64_t kLinesPerTurn = 16;
+  static constexpr int64_t kWorkPerTurn = kLinesPerTurn * kStreamedWork;
 
   // Starts on `count` lines, whose list must stay in place until Finish.
   void Start(Fetch* first, Fetch* end, int64_t count) {
     if (count == 0) return;
     next_ = first;
     end_ = end;
-    const auto work = static_cast<float>(work_ + 1);
-    rate_ = static_cast<float>(count) / work;
-    due_ = gap_ =
-        static_cast<int64_t>(kLeastTurn * work / static_cast<float>(count));
-    made_ = work_ = 0;
+    wants_reports_ = count > kFreeLinesPerTurn * streamed_turns_;
+    per_turn_ = static_cast<uint32_t>(count) /
+                    std::max(wants_reports_ ? turns_ : streamed_turns_, 1U) +
+                1;
+    turns_ = streamed_turns_ = 0;
+    work_left_ = 0;
   }
 
-  // Whether there is any point in reports.
-  bool active() const { return end_ != nullptr; }
+  // Of work that is not streamed.
+  bool wants_reports() const { return wants_reports_; }
+  void Report(int64_t work) {
+    if (wants_reports_ && (work_left_ -= work) < 0) CatchUp();
+  }
 
-  // `work` counts the lines that were loaded, shuffled or stored.
-  void Pace(int64_t work) {
-    work_ += work;
-    if (work_ >= due_) TakeTurn();
+  void ReportStreamed(int64_t lines) {
+    for (work_left_ -= lines * kStreamedWork; work_left_ < 0;
+         work_left_ += kWorkPerTurn)
+      TakeStreamedTurn();
+  }
+
+  // A kernel that streams lowers a copy of this, and when that is below zero
+  // takes a turn and raises it by kWorkPerTurn.
+  int64_t& work_left() { return work_left_; }
+  void TakeStreamedTurn() {
+    ++turns_;
+    ++streamed_turns_;
+    Make(per_turn_);
   }
 
   // Makes those that are left.
   void Finish() {
-    if (next_ != end_) Make(INT64_MAX);
-    next_ = end_ = nullptr;
-    due_ = INT64_MAX;
+    Make(INT64_MAX);
+    wants_reports_ = false;
+    work_left_ = INT64_MAX;
   }
 
  private:
-  static constexpr float kLeastTurn = 16;  // In lines.
+  // The prefetches that a turn of streamed stores hides.
+  static constexpr int64_t kFreeLinesPerTurn = 40;
 
-  void TakeTurn();
-  void Make(int64_t count);
+  void CatchUp();
+
+  void Make(int64_t count) {
+    for (; next_ != end_; ++next_) {
+      const std::byte* const address = next_->address;
+      const int64_t* offset = next_->offset;
+      const int64_t* const stop = offset + std::min(count, next_->end - offset);
+      count -= stop - offset;
+      for (; offset != stop; ++offset) PrefetchLine(address + *offset);
+      next_->offset = stop;
+      if (stop != next_->end) return;
+    }
+  }
 
   Fetch* next_ = nullptr;
   Fetch* end_ = nullptr;
-  int64_t work_ = 0;
-  int64_t due_ = INT64_MAX;  // The work at which the next turn is.
-  int64_t gap_ = 0;          // The least work between turns.
-  float rate_ = 0;           // Lines for each unit of work.
-  int64_t made_ = 0;
+  int64_t work_left_ = INT64_MAX;  // Until the next turn.
+  int64_t per_turn_ = 0;
+  uint32_t turns_ = 0;
+  uint32_t streamed_turns_ = 0;
+  bool wants_reports_ = false;
 };
 
 }  // namespace restride::cpu

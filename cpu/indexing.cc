@@ -53,7 +53,7 @@ constexpr int64_t kLeastListLength = 256;
 constexpr int64_t kFewSlices = 64;
 constexpr int64_t kManyRows = 256;
 
-constexpr int64_t kSlicesPerJoin = 1 << 10;
+constexpr int64_t kSlicesPerJoin = 256;
 
 constexpr int64_t kBad = -1;
 
@@ -374,6 +374,7 @@ absl::Status RunAsJoin(const IndexOp& op, const Table& table,
     Range range = {0, positions.extent};
     if (joins >= share.total) range = std::exchange(share, {}).Of(range.end);
     std::vector<Table> slices;
+    slices.reserve(std::min(kSlicesPerJoin, range.size()));
     for (int64_t first = range.begin; first < range.end;
          first += kSlicesPerJoin) {
       const int64_t end = std::min(range.end, first + kSlicesPerJoin);

@@ -115,7 +115,7 @@ void ListMover::StreamPacked(std::byte* to, const std::byte* from,
     // The last part takes the remainder too, so as to have a whole line.
     list.count = list.listed < 2 * per_part ? list.listed : per_part;
     pack_(stage, from, run_, list);
-    fetches_.Pace(list.count);
+    fetches_.Report(list.count);
     streamer_.Stream(to, stage, list.count * run_, seam_, fetches_);
     to += list.count * run_;
     list.offsets += list.count;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -203,6 +204,48 @@ plan::JoinPlan RowsOf(plan::JoinPlan plan, Range rows) {
   return plan;
 }
 
+// The split that walks loop `i` from its other end.
+void Reverse(plan::JoinPlan& plan, size_t i) {
+  const size_t rank = plan.loops.size();
+  const bool joined = static_cast<int>(i) == plan.axis;
+  plan::JoinPlan::Loop& loop = plan.loops[i];
+  plan.whole += loop.stride * (loop.extent - 1);
+  loop.stride = -loop.stride;
+  for (size_t p = 0; p < plan.pieces.size(); ++p) {
+    plan::JoinPlan::Piece& piece = plan.pieces[p];
+    if (joined) piece.start = loop.extent - piece.start - piece.extent;
+    const int64_t extent = joined ? piece.extent : loop.extent;
+    if (extent == 1) continue;
+    int64_t& stride = plan.strides[p * rank + i];
+    piece.data += stride * (extent - 1);
+    stride = -stride;
+  }
+  if (!joined) return;
+  std::reverse(plan.pieces.begin(), plan.pieces.end());
+  int64_t* const strides = plan.strides.data();
+  for (size_t a = 0, b = plan.pieces.size() - 1; a < b; ++a, --b)
+    std::swap_ranges(&strides[a * rank], &strides[(a + 1) * rank],
+                     &strides[b * rank]);
+}
+
+// A plan walks its whole upwards, so the pieces of a reversed one descend, and
+// make no panel. Returns the split that walks its widest piece upwards instead,
+// if that differs.
+std::optional<plan::JoinPlan> WithAscendingPieces(const plan::JoinPlan& plan) {
+  if (!plan.splits || plan.pieces.size() > kMaxCopiedPieces)
+    return std::nullopt;
+  const auto* const widest = std::max_element(
+      plan.pieces.begin(), plan.pieces.end(),
+      [](const auto& a, const auto& b) { return a.extent < b.extent; });
+  std::optional<plan::JoinPlan> turned;
+  for (size_t i = 0; i < plan.loops.size(); ++i) {
+    if (plan.Strides(widest - plan.pieces.begin())[i] >= 0) continue;
+    if (!turned) turned = plan;
+    Reverse(*turned, i);
+  }
+  return turned;
+}
+
 }  // namespace
 
 absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
@@ -217,6 +260,12 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
       MoveOnce(nest, SizeOf(plan.dtype));
     }
     return absl::OkStatus();
+  }
+
+  if (const std::optional<plan::JoinPlan> turned = WithAscendingPieces(plan)) {
+    return scheduler.Run(2 * bytes, [&](Worker worker, Share share) {
+      RunJoin(*turned, worker, share);
+    });
   }
 
   const Jobs jobs = JobsOf(plan);

@@ -147,17 +147,17 @@ void Mover::RunInTurns(std::byte* to, const std::byte* from,
   size_t cut = 0;
   int64_t inside = work;
   for (; cut < std::min<size_t>(2, loops_.size()) &&
-         inside * loops_[cut].extent <= kWorkPerTurn;
+         inside * loops_[cut].extent <= Fetches::kWorkPerTurn;
        ++cut) {
     turn[cut] = loops_[cut];
     inside *= turn[cut].extent;
   }
   if (cut == loops_.size()) {
     runs_(to, from, run_, loops_);
-    return fetches.Pace(inside);
+    return fetches.Report(inside);
   }
   const Loop loop = turn[cut] = loops_[cut];
-  const int64_t length = std::max<int64_t>(1, kWorkPerTurn / inside);
+  const int64_t length = std::max<int64_t>(1, Fetches::kWorkPerTurn / inside);
   LoopCursor outer(LoopSpan(loops_).subspan(cut + 1));
   do {
     for (int64_t i = 0; i < loop.extent; i += length) {
@@ -165,7 +165,7 @@ void Mover::RunInTurns(std::byte* to, const std::byte* from,
       runs_(to + outer.at().to + i * loop.to,
             from + outer.at().from + i * loop.from[0], run_,
             LoopSpan(turn, cut + 1));
-      fetches.Pace(inside * turn[cut].extent);
+      fetches.Report(inside * turn[cut].extent);
     }
   } while (outer.Next());
 }

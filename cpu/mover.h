@@ -52,10 +52,10 @@ class Mover {
     if (kernel_ == Kernel::kTranspose)
       return transpose_->Run(to, from, fetches);
     if (kernel_ == Kernel::kTwoSteps) return RunTwoSteps(to, from, fetches);
-    if (work_ > kWorkPerTurn && fetches.active())
+    if (work_ > Fetches::kWorkPerTurn && fetches.wants_reports())
       return RunInTurns(to, from, fetches);
     runs_(to, from, run_, loops_);
-    fetches.Pace(work_);
+    fetches.Report(work_);
   }
 
   void Run(std::byte* to, const std::byte* from) const {
@@ -64,8 +64,6 @@ class Mover {
   }
 
  private:
-  static constexpr int64_t kWorkPerTurn = 128;
-
   void ChooseKernel(Gaps gaps, int64_t uses);
   void TryTwoSteps(Gaps gaps, int64_t uses, absl::Span<Stage> spare);
   void RunTwoSteps(std::byte* to, const std::byte* from,

@@ -17,7 +17,7 @@ namespace restride::cpu {
 namespace {
 
 constexpr size_t kEntries = 32;
-constexpr size_t kMaxTableBytes = 128 << 10;
+constexpr size_t kMaxTableBytes = 96 << 10;
 
 // So few runs take less time than finding their mover.
 constexpr int64_t kFewRuns = 32;
@@ -66,7 +66,7 @@ class Cache {
         std::make_shared<const Mover>(loops, width, gaps, entry.uses, spare);
     entry.planned_uses = entry.uses;
     Keep(entry, mover);
-    while (table_bytes_ > kMaxTableBytes) Keep(entries_[Oldest()], nullptr);
+    while (table_bytes_ > kMaxTableBytes) Evict();
     return mover;
   }
 
@@ -91,14 +91,19 @@ class Cache {
                      entry.loops.end(), same))
         return entry;
     }
-    const size_t i = Oldest();
-    Keep(entries_[i], nullptr);
+    const size_t i = Evict();
     entries_[i] = {Loops(loops.begin(), loops.end()), setting};
     hashes_[i] = hash;
     return entries_[i];
   }
 
-  size_t Oldest() { return turn_++ % kEntries; }
+  // Empties the entries in turn, and says which.
+  size_t Evict() {
+    const size_t i = turn_++ % kEntries;
+    Keep(entries_[i], nullptr);
+    entries_[i].uses = 0;
+    return i;
+  }
 
   void Keep(Entry& entry, const SharedMover& mover) {
     if (entry.mover != nullptr) table_bytes_ -= entry.mover->TableBytes();

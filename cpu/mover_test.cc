@@ -149,7 +149,7 @@ TEST(MoverCacheTest, KeepsFewMoversAndLittleOfTheirTables) {
       bytes += mover.lock()->TableBytes();
     }
     EXPECT_LE(kept, 32);
-    EXPECT_LE(bytes, 128 << 10);
+    EXPECT_LE(bytes, 96 << 10);
   }
 }
 

@@ -32,6 +32,9 @@ constexpr int64_t kLongStreamBytes = 32 << 10;
 // A run of results this long is streamed as it is computed, with no stage.
 constexpr int64_t kLongRunBytes = 1024;
 
+// What a call of a row function takes between two turns of the prefetches.
+constexpr int64_t kBytesPerReport = 2048;
+
 // What the programs of one walk share. Operands count from the destination.
 template <int N>
 struct Space {
@@ -127,7 +130,7 @@ class ComputeProgram : public BlockProgram {
   ComputeProgram(Space<N>& space, const BlockShape& shape)
       : space_(space),
         operation_(space.operation),
-        per_report_(Fetches::kLinesPerReport * kLineBytes /
+        per_report_(kBytesPerReport /
                     std::max(operation_.to_width, operation_.from_width)) {
     const Loops out =
         FromStage(space.BlockLoops(shape, 0), operation_.to_width);
@@ -184,14 +187,18 @@ class ComputeProgram : public BlockProgram {
   // Computes `count` elements, and moves `at` past them.
   void Compute(Pointers<N>& at, int64_t count, Stores stores,
                Fetches& fetches) {
-    const int64_t work =
-        N * operation_.from_width +
-        (stores == Stores::kStreamed ? kStreamWork : 2) * operation_.to_width;
+    const bool streams = stores == Stores::kStreamed;
+    const int64_t work = N * operation_.from_width + 2 * operation_.to_width;
     while (count > 0) {
-      const int64_t part =
-          fetches.active() ? std::min(count, per_report_) : count;
+      const int64_t part = streams || fetches.wants_reports()
+                               ? std::min(count, per_report_)
+                               : count;
+      if (streams) {
+        fetches.ReportStreamed(part * operation_.to_width / kLineBytes);
+      } else {
+        fetches.Report(part * work / kLineBytes);
+      }
       space_.ok &= operation_.Apply<N>(at, part, stores);
-      fetches.Pace(part * work / kLineBytes);
       at[0] += part * operation_.to_width;
       for (int s = 1; s <= N; ++s) at[s] += part * operation_.from_width;
       count -= part;

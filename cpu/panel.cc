@@ -44,8 +44,8 @@ constexpr int64_t kSmallWhole = 256 << 10;
 // With fewer rows, planning a piece costs more than moving it.
 constexpr int64_t kMinRows = 16;
 
-// The bytes in a row for each position along the joined loop.
-int64_t PositionBytes(const plan::JoinPlan& plan) {
+// Positions are along the joined loop.
+int64_t RowBytesPerPosition(const plan::JoinPlan& plan) {
   int64_t bytes = SizeOf(plan.dtype);
   for (int i = 0; i < plan.axis; ++i) bytes *= plan.loops[i].extent;
   return bytes;
@@ -59,7 +59,7 @@ struct Panel {
         pieces(absl::MakeConstSpan(plan.pieces).subspan(first, count)),
         row_rank(plan.axis + 1),
         width(SizeOf(plan.dtype)),
-        position_bytes(PositionBytes(plan)),
+        position_bytes(RowBytesPerPosition(plan)),
         seams(plan.splits ? count : 1) {
     for (const auto& loop : plan.loops) whole_strides.push_back(loop.stride);
     for (const auto& piece : pieces) {
@@ -79,6 +79,10 @@ struct Panel {
   }
 
   const int64_t* Strides(size_t p) const { return plan.Strides(first + p); }
+  // If so, one pass over the whole does better than a short one for each piece.
+  bool OnlyPiecesAreDense() const {
+    return whole_strides[0] != width && Strides(0)[0] == width;
+  }
   int64_t Position(size_t p) const { return pieces[p].start - pieces[0].start; }
 
   absl::Span<const int64_t> RowStrides(const int64_t* strides) const {
@@ -243,7 +247,9 @@ class SplitProgram : public BlockProgram {
       : panel_(panel),
         scratch_(worker.scratch),
         meeting_(panel.interleaves ? Meeting::ByPiece(panel, shape.lengths)
-                                   : Meeting::InWhole(panel)) {
+                 : panel.OnlyPiecesAreDense()
+                     ? Meeting::LikeWhole(panel, shape.lengths)
+                     : Meeting::InWhole(panel)) {
     source_lines_ = panel.LinesOfWhole(shape, worker);
     Prefetch(0, source_lines_);
     if (meeting_.staged()) {
@@ -296,7 +302,7 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first) {
     rows *= plan.loops[i].extent;
   if (rows < kMinRows) return 0;
 
-  const int64_t position_bytes = PositionBytes(plan);
+  const int64_t position_bytes = RowBytesPerPosition(plan);
   const bool small =
       rows * plan.loops[plan.axis].extent * position_bytes <= kSmallWhole;
   const int64_t narrow = small ? kLineBytes - 1 : kMaxNarrowPiece;

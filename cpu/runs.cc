@@ -61,9 +61,8 @@ struct LongRun {
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
     Move<kLineBytes>(to, from);
     int64_t i = kLineBytes - reinterpret_cast<uintptr_t>(to) % kLineBytes;
-    for (; i < bytes - 2 * kLineBytes; i += 2 * kLineBytes)
-      Move<2 * kLineBytes>(to + i, from + i);
-    if (i < bytes - kLineBytes) Move<kLineBytes>(to + i, from + i);
+    for (; i < bytes - kLineBytes; i += kLineBytes)
+      Move<kLineBytes>(to + i, from + i);
     Move<kLineBytes>(to + bytes - kLineBytes, from + bytes - kLineBytes);
   }
   int64_t size() const { return bytes; }
@@ -87,19 +86,18 @@ HWY_INLINE auto WithRunCopier(int64_t run, const Walk& walk) {
   return walk(ExactRun<1>{run});
 }
 
-// Calls `move` for each number of a range, four at a time if it is a short
-// move.
+// Calls `move` so many times, four at a time if it is a short one.
 template <typename Copier, typename Move>
-HWY_INLINE void Repeat(int64_t i, int64_t end, const Move& move) {
+HWY_INLINE void Repeat(int64_t times, const Move& move) {
   if constexpr (!std::is_same_v<Copier, LongRun>) {
-    for (; i + 4 <= end; i += 4) {
-      move(i);
-      move(i + 1);
-      move(i + 2);
-      move(i + 3);
+    for (; times >= 4; times -= 4) {
+      move();
+      move();
+      move();
+      move();
     }
   }
-  for (; i < end; ++i) move(i);
+  for (; times > 0; --times) move();
 }
 
 // The walks take everything by value: a store through a byte pointer could
@@ -109,14 +107,16 @@ HWY_INLINE void WalkTwoLoops(std::byte* to, const std::byte* from,
                              const Loop inner, const Loop middle,
                              const Copier copy) {
   for (int64_t j = 0; j < middle.extent; ++j) {
-    std::byte* out = to + j * middle.to;
-    const std::byte* in = from + j * middle.from[0];
-    const auto move = [&](int64_t) HWY_ATTR {
-      copy(out, in);
+    // As integers, since the last step leaves the storage.
+    auto out = reinterpret_cast<uintptr_t>(to + j * middle.to);
+    auto in = reinterpret_cast<uintptr_t>(from + j * middle.from[0]);
+    const auto move = [&]() HWY_ATTR {
+      copy(reinterpret_cast<std::byte*>(out),
+           reinterpret_cast<const std::byte*>(in));
       out += inner.to;
       in += inner.from[0];
     };
-    Repeat<Copier>(0, inner.extent, move);
+    Repeat<Copier>(inner.extent, move);
   }
 }
 
@@ -152,31 +152,25 @@ template <bool kPacks, typename Copier>
 HWY_FLATTEN void WalkList(std::byte* to, const std::byte* from, int64_t run,
                           const ListedRuns& runs) {
   const Copier copy = {run};
-  const Offsets* const list = runs.offsets;
-  const int64_t count = runs.count;
-  const auto move = [&](int64_t i) HWY_ATTR {
-    copy(to + (kPacks ? i * copy.size() : list[i].to), from + list[i].from);
-  };
-  int64_t i = 0;
-  if (runs.ahead > 0) {
-    const int64_t ahead = runs.ahead;
-    const bool fetch_to = runs.fetch_to;
-    const bool fetch_from = runs.fetch_from;
-    for (const int64_t end = std::min(count, runs.listed - ahead); i < end;
-         ++i) {
-      if (fetch_from) PrefetchRun(from + list[i + ahead].from, copy.size());
-      if (!kPacks && fetch_to)
-        PrefetchRun(to + list[i + ahead].to, copy.size());
-      move(i);
-    }
-  }
-  const Offsets* entry = list + i;
-  std::byte* packed = to + i * copy.size();
-  Repeat<Copier>(i, count, [&](int64_t) HWY_ATTR {
+  const Offsets* entry = runs.offsets;
+  std::byte* packed = to;
+  const auto move = [&]() HWY_ATTR {
     copy(kPacks ? packed : to + entry->to, from + entry->from);
-    packed += copy.size();
+    if constexpr (kPacks) packed += copy.size();
     ++entry;
-  });
+  };
+  const int64_t ahead = runs.ahead;
+  const bool fetch_to = !kPacks && runs.fetch_to;
+  const bool fetch_from = runs.fetch_from;
+  const int64_t fetching =
+      ahead > 0 ? std::clamp<int64_t>(runs.listed - ahead, 0, runs.count) : 0;
+  const int64_t rest = runs.count - fetching;
+  for (int64_t i = 0; i < fetching; ++i) {
+    if (fetch_from) PrefetchRun(from + entry[ahead].from, copy.size());
+    if (fetch_to) PrefetchRun(to + entry[ahead].to, copy.size());
+    move();
+  }
+  Repeat<Copier>(rest, move);
 }
 
 template <typename T, size_t kBytes>

@@ -20,7 +20,9 @@ struct Scratch {
   Stage result;
   std::array<Stage, 2> spare;
   // For what has to stay in L2: a source that is used many times, or a list.
-  std::byte room[320 << 10];
+  // Blocks are cut by a source's alignment, which must be the same for all
+  // tasks.
+  alignas(kLineBytes) std::byte room[256 << 10];
 };
 
 struct Range {

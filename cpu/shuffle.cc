@@ -28,23 +28,6 @@ struct Pattern {
   int64_t count;
 };
 
-// What one iteration of the loops moves.
-struct Group {
-  Group(absl::Span<const Offsets> elements, int64_t width)
-      : elements(elements), width(width), alignment(width) {
-    for (const Offsets at : elements) {
-      span = {std::max(span.to, at.to + width),
-              std::max(span.from, at.from + width)};
-      alignment |= at.to;
-    }
-  }
-
-  absl::Span<const Offsets> elements;
-  int64_t width;
-  Offsets span;
-  int64_t alignment;  // Its lowest bit divides all that is written.
-};
-
 // The patterns worth a try. Each spans a vector of both operands, so that a
 // vector can always be placed within it.
 absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
@@ -234,18 +217,26 @@ std::vector<Offsets> ListRepeats(LoopSpan loops, Pattern pattern) {
 
 }  // namespace
 
-std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
-                                     double max_cost, int64_t budget) {
-  return Plan(loops, {Offsets()}, width, gaps, max_cost, budget);
+Group::Group(absl::Span<const Offsets> elements, int64_t width)
+    : elements(elements), width(width), alignment(width) {
+  for (const Offsets at : elements) {
+    span = {std::max(span.to, at.to + width),
+            std::max(span.from, at.from + width)};
+    alignment |= at.to;
+  }
 }
 
-std::optional<Shuffle> Shuffle::Plan(LoopSpan loops,
-                                     absl::Span<const Offsets> elements,
-                                     int64_t width, Gaps gaps, double max_cost,
+std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, int64_t width, Gaps gaps,
+                                     double max_cost, int64_t budget) {
+  const Offsets alone;
+  return Plan(loops, Group({&alone, 1}, width), gaps, max_cost, budget);
+}
+
+std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, const Group& group,
+                                     Gaps gaps, double max_cost,
                                      int64_t budget) {
-  const Group group(elements, width);
   const auto count = [&](LoopSpan pattern) {
-    return NumIterations(pattern) * static_cast<int64_t>(elements.size());
+    return NumIterations(pattern) * static_cast<int64_t>(group.elements.size());
   };
   Shuffle plan;
   std::optional<Pattern> best;
@@ -259,7 +250,7 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops,
     inner.back().extent = pattern.count;
     // No vector costs less than a load and a store.
     if (max_cost * static_cast<double>(plan.kernel_.vector_bytes) <
-        2 * static_cast<double>(width))
+        2 * static_cast<double>(group.width))
       break;
     const int64_t cycles = kCyclesToStart + kCyclesPerElement * count(inner);
     if (cycles > budget) continue;

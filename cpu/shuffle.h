@@ -26,6 +26,17 @@ enum class Gaps {
   kOurs,     // Scratch of this thread, which may be read and written back.
 };
 
+// Elements that move together. The least of their offsets is 0 on each side,
+// and of two with one destination the later wins.
+struct Group {
+  Group(absl::Span<const Offsets> elements, int64_t width);
+
+  absl::Span<const Offsets> elements;
+  int64_t width;
+  Offsets span;
+  int64_t alignment;  // Its lowest bit divides all that is written.
+};
+
 // Reads nothing below the source's lowest element or above its highest.
 class Shuffle {
  public:
@@ -39,12 +50,9 @@ class Shuffle {
   static std::optional<Shuffle> Plan(LoopSpan loops, int64_t width, Gaps gaps,
                                      double max_cost, int64_t budget);
 
-  // The same where each iteration moves several `elements`. Their offsets are
-  // not negative, and on each side the least is 0. Of two with one destination,
-  // the later wins.
-  static std::optional<Shuffle> Plan(LoopSpan loops,
-                                     absl::Span<const Offsets> elements,
-                                     int64_t width, Gaps gaps, double max_cost,
+  // The same where each iteration moves a whole group.
+  static std::optional<Shuffle> Plan(LoopSpan loops, const Group& group,
+                                     Gaps gaps, double max_cost,
                                      int64_t budget);
 
   // An estimate, in cycles for each element.

@@ -75,13 +75,14 @@ void RunPasses(std::byte* to, const std::byte* from,
       KernelsFor(std::make_index_sequence<ShufflePass::kMaxWindows>());
   // A pass keeps its tables in registers over a batch of repeats, which is
   // small enough to be in L1 still for the next pass.
-  const size_t length = (fetches.active() ? 2048 : 4096) / hn::MaxLanes(D());
+  const size_t length =
+      (fetches.wants_reports() ? 2048 : 4096) / hn::MaxLanes(D());
   for (size_t first = 0; first < repeats.size(); first += length) {
     const absl::Span<const Offsets> batch = repeats.subspan(first, length);
     for (const ShufflePass& pass : passes) {
       kKernels[pass.windows - 1][static_cast<int>(pass.store)](to, from, pass,
                                                                batch);
-      fetches.Pace(static_cast<int64_t>(batch.size()) * (pass.windows + 1));
+      fetches.Report(static_cast<int64_t>(batch.size()) * (pass.windows + 1));
     }
   }
 }

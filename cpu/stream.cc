@@ -93,62 +93,15 @@ HWY_INLINE std::pair<uint8_t*, size_t> Split(const uint8_t* address) {
           bits % kLineBytes};
 }
 
-// Streams lines, and reports them in batches. While the streamed stores fill
-// the core's queue any other store stalls it, so the count stays in a register.
-class LineStreamer {
- public:
-  explicit LineStreamer(Fetches& fetches) : fetches_(fetches) {}
-  ~LineStreamer() { fetches_.Pace(unreported_ * kStreamWork); }
-
-  HWY_INLINE void Stream(uint8_t* to, const uint8_t* from, int64_t lines) {
-    const auto stream = [&](int64_t i) HWY_ATTR {
-      StreamLine(to + i * kLineBytes, from + i * kLineBytes);
-    };
-    if (lines % 2 != 0) stream(0);
-    for (int64_t i = lines % 2; i < lines; i += 2) {
-      stream(i);
-      stream(i + 1);
-      unreported_ += 2;
-      if (HWY_UNLIKELY(unreported_ >= Fetches::kLinesPerReport))
-        fetches_.Pace(std::exchange(unreported_, 0) * kStreamWork);
-    }
-  }
-
- private:
-  Fetches& fetches_;
-  int64_t unreported_ = 0;
-};
-
-// For runs that each write the same number of whole lines, and nothing else.
-HWY_NOINLINE HWY_FLATTEN void StreamWholeLines(std::byte* to,
-                                               const std::byte* from,
-                                               const StreamedRuns& runs,
-                                               Fetches& fetches) {
-  const int64_t lines = runs.own / kLineBytes;
-  LineStreamer streamer(fetches);
-  for (const Offsets at : runs.offsets) {
-    const size_t skip = -reinterpret_cast<uintptr_t>(to + at.to) % kLineBytes;
-    streamer.Stream(reinterpret_cast<uint8_t*>(to + at.to + skip),
-                    reinterpret_cast<const uint8_t*>(from + at.from + skip),
-                    lines);
-  }
-}
-
-HWY_FLATTEN void Stream(std::byte* to, const std::byte* from,
-                        const StreamedRuns& runs, Seam& seam,
-                        Fetches& fetches) {
-  if (runs.own % kLineBytes == 0 &&
-      ((runs.aligned && reinterpret_cast<uintptr_t>(to) % kLineBytes == 0) ||
-       (!runs.leads && runs.length >= runs.own + kLineBytes)))
-    return StreamWholeLines(to, from, runs, fetches);
-
+void Stream(std::byte* to, const std::byte* from, const StreamedRuns& runs,
+            Seam& seam, Fetches& fetches) {
   // Copies, which the stores through byte pointers cannot alias.
   const int64_t own = runs.own;
   const int64_t length = runs.length;
   const bool leads = runs.leads;
+  int64_t work_left = fetches.work_left();
   uint8_t* held_end = seam.end;
   HeldLine held(seam.line);
-  LineStreamer streamer(fetches);
 
   const int64_t stop = std::min(own, length - kLineBytes + 1);
   for (const Offsets at : runs.offsets) {
@@ -158,14 +111,19 @@ HWY_FLATTEN void Stream(std::byte* to, const std::byte* from,
       if (out == held_end) {
         held.StreamBoth(line, into, in);
         held_end = nullptr;
+        work_left -= Fetches::kStreamedWork;
       } else {
         held.StoreAfter(line, into, in);
       }
     }
     int64_t i = -reinterpret_cast<uintptr_t>(out) % kLineBytes;
-    const int64_t lines = (stop - i + kLineBytes - 1) / kLineBytes;
-    streamer.Stream(out + i, in + i, lines);
-    i += lines * kLineBytes;
+    for (; i < stop; i += kLineBytes) {
+      if (HWY_UNLIKELY((work_left -= Fetches::kStreamedWork) < 0)) {
+        fetches.TakeStreamedTurn();
+        work_left += Fetches::kWorkPerTurn;
+      }
+      StreamLine(out + i, in + i);
+    }
     if (i < own) {
       if (const auto [line, into] = Split(held_end); into > 0)
         held.StoreBefore(line, into);
@@ -174,6 +132,7 @@ HWY_FLATTEN void Stream(std::byte* to, const std::byte* from,
     }
   }
 
+  fetches.work_left() = work_left;
   seam.end = held_end;
   held.Save(seam.line);
 }

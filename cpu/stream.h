@@ -12,9 +12,6 @@
 
 namespace restride::cpu {
 
-// What a streamed line counts for in the pace of the prefetches.
-inline constexpr int64_t kStreamWork = 4;
-
 // Holds back the partial line at the end of a run, in case the next run of that
 // destination completes it.
 struct Seam {
@@ -33,7 +30,6 @@ struct StreamedRuns {
   int64_t length;
   bool leads;
   absl::Span<const Offsets> offsets;
-  bool aligned = true;  // The `to` offsets are whole lines.
 };
 
 // Whole lines bypass the cache, and a partial line is an ordinary store.

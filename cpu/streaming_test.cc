@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -105,6 +106,32 @@ TEST(StreamingTest, SplitsAColumnOfBytesFromWideRows) {
                wide.Slice(1, {0, 1000}), wide.Slice(1, {1000})}),
         absl::OkStatus());
     ASSERT_EQ(column, expected) << "shifted by " << shift;
+  }
+}
+
+TEST(StreamingTest, SplitsAReversedWholeIntoNarrowPieces) {
+  constexpr int64_t kRows = 700;
+  for (const std::vector<int64_t>& widths :
+       {std::vector<int64_t>{3, 1, 9, 2, 9, 40, 1}, {2, 2, 2, 2, 2, 2, 2, 2}}) {
+    const int64_t columns =
+        std::accumulate(widths.begin(), widths.end(), int64_t{0});
+    const auto source = Pattern<uint16_t>(kRows * columns);
+    const ConstView whole = ViewOf(source).Reshape({kRows, columns});
+    for (const ConstView& flipped :
+         {whole.Flip(0), whole.Flip(1), whole.Flip(0).Flip(1)}) {
+      ExpectAsReference<uint16_t>(
+          kRows * columns, 6, [&](const Backend& on, const View& out) {
+            std::vector<View> pieces;
+            int64_t start = 0;
+            for (const int64_t width : widths) {
+              pieces.push_back(out.Slice(0, {start, start + kRows * width})
+                                   .Reshape({kRows, width}));
+              start += kRows * width;
+            }
+            pieces[3] = pieces[3].Flip(1);
+            return Split(on, flipped, 1, pieces);
+          });
+    }
   }
 }
 

@@ -20,6 +20,9 @@ constexpr int64_t kWholeRunBytes = 256;
 constexpr int64_t kRaggedRunBytes = 512;
 // The same for reads.
 constexpr int64_t kReadRunBytes = 2048;
+// What a block reads in one run. It may be short, since the next blocks
+// continue it.
+constexpr int64_t kShortReadBytes = 128;
 
 // A set of L2 has few ways, and so few misses under way. Rows this far apart
 // share sets, and each is read in a run that spreads over several.
@@ -246,11 +249,13 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     Sizer shape(extents, operands);
     for (const Access& access : operands) {
       // Ragged runs leave no room for long reads.
-      const int64_t read = ragged && goals.halos ? kLineBytes : goals.read_run;
-      shape.GrowRun(access,
-                    access.written
-                        ? run
-                        : std::min(run, ReadRunGoal(access, extents, read)));
+      const int64_t read = ragged ? kLineBytes : kShortReadBytes;
+      shape.GrowRun(
+          access,
+          access.written
+              ? run
+              : std::min(run, std::max(goals.call_run,
+                                       ReadRunGoal(access, extents, read))));
     }
     if (shape.Points() * goals.point_bytes > goals.largest &&
         run > (ragged ? 4 : 2) * kLineBytes)

@@ -55,9 +55,8 @@ struct BlockGoals {
   // Whether the program takes a halo. The first operand is then the only one
   // written.
   bool halos;
-  // The run to read of each source. It may be short, since the next blocks
-  // continue it.
-  int64_t read_run = 128;
+  // Where each source costs a call, the run of it that repays one.
+  int64_t call_run = 0;
   // Runs are shortened to stay within this. That leaves room in L1 for the
   // sources.
   int64_t largest = 20 << 10;

@@ -106,7 +106,7 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
   } else {
     for (size_t g = 0; g < kBlocks; ++g) {
       load(g);
-      fetches.Pace(kBlockRows / 2);
+      fetches.Report(2 * kBlockRows);
     }
     for (size_t i = 0; i < kBlockRows; ++i) store(i);
   }
@@ -127,7 +127,7 @@ HWY_FLATTEN void TransposeMatrix(std::byte* to, const std::byte* from,
           reinterpret_cast<uint8_t*>(to) + x * kWidth,
           reinterpret_cast<const uint8_t*>(from) + y * kWidth, &source_rows[x],
           &destination_rows[y], fetches);
-      fetches.Pace(kSide / 2);
+      fetches.Report(2 * kSide);
     }
   }
 }
