@@ -284,6 +284,26 @@ TEST_P(DifferentialTest, IndexingOfColumns) {
   });
 }
 
+// Nothing but the indexed axis's stride misaligns the rows that it writes.
+TEST_P(DifferentialTest, ScatterAtOneIndexWithAnOddStride) {
+  CheckRandomCases([](Case& c) {
+    Random& random = c.random();
+    const int64_t rows = random.Uniform(100, 3000);
+    const int64_t width = random.Pick({2, 4, 8, 24});
+    const int64_t pitch = width * random.Pick({2, 3});
+    const Indexed shapes = {
+        {4, rows, width}, {1}, {1, rows, width}, /*axis=*/0, /*extent=*/4};
+    const bool distinct = random.Percent(50);
+    const IndexPolicy policy =
+        DrawPolicy(random, shapes, distinct, BadIndex::kSkip);
+    c.Add(DType::kU8,
+          *Layout::Strided(shapes.table, {rows * pitch + 1, pitch, 1}));
+    AddIndices(c, shapes, policy, distinct);
+    c.Add(DType::kU8, *Layout::RowMajor(shapes.slices));
+    CallScatter(c, shapes, policy, /*add=*/false, distinct);
+  });
+}
+
 void CheckEachOp(DType dtype, const Indexed& shapes,
                  absl::FunctionRef<void(const Case&)> check) {
   Case c(/*seed=*/static_cast<int>(dtype), /*bytes=*/0);

@@ -60,6 +60,12 @@ plan::Nest<1> AsCopy(const IndexJob& job) {
       (job.args.scatters ? copied.to : copied.from[0]) = far;
     nest.Push(copied);
   }
+  // One index has no loop, but its step still limits the width of a store.
+  if (job.args.scatters &&
+      std::none_of(nest.axes, nest.axes + nest.rank,
+                   [&](const plan::Axis<1>& axis) { return axis.to == far; })) {
+    nest.Push({1, far, {0}});
+  }
   return nest;
 }
 
