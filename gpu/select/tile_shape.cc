@@ -90,8 +90,9 @@ class Grower {
   }
 
   PerAxis Grow() {
-    while (GrowRepeats() || GrowNearIndices() || GrowShortestRun() ||
-           GrowAnyAxis()) {
+    while (GrowRepeats(/*is_full=*/false) || GrowNearIndices() ||
+           GrowShortestRun() || GrowAnyAxis() ||
+           GrowRepeats(/*is_full=*/true)) {
     }
     for (int a = 0; a < problem_.rank(); ++a) Balance(a);
     return tile_;
@@ -154,21 +155,26 @@ class Grower {
   }
 
   // A source with gaps costs more to read than it gives. Once its run is long
-  // or has ended, the tile takes in the axes along which it repeats.
-  bool GrowRepeats() {
+  // or has ended, the tile takes in the axes along which it repeats. So does
+  // a full tile whose image is mostly gaps, since they take no more room.
+  bool GrowRepeats(bool is_full) {
     for (const Voter& voter : voters_) {
       if (!voter.has_image || Uses(voter) >= kMostRepeats) continue;
       const Run run = voter.operand.FindRun(tile_);
       int64_t used = problem_.whole_unit;
       for (const int a : run.axes) used *= tile_[a];
       const bool is_long = run.bytes >= 2 * tuning_.run_bytes;
-      if (is_long ? run.bytes <= used : run.next >= 0) continue;
+      const bool repays = is_full   ? run.bytes > 3 * used / 2
+                          : is_long ? run.bytes > used
+                                    : run.next < 0;
+      if (!repays) continue;
       for (int a = 0; a < problem_.rank(); ++a) {
         if (!voter.operand.Repeats(a) || stuck_[a] != 0 ||
             tile_[a] == problem_.extents[a] || a == problem_.joined) {
           continue;
         }
-        GrowAlong(a, usual_bytes_);
+        GrowAlong(
+            a, std::max(usual_bytes_, is_full ? Footprint(usual_bytes_) : 0));
         return true;
       }
     }
