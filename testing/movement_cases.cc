@@ -147,6 +147,28 @@ TEST_P(DifferentialTest, ConcatOfShortRowsOfBytes) {
   });
 }
 
+// Some pieces are one value, one row or one column, repeated.
+TEST_P(DifferentialTest, ConcatOfNarrowBroadcastPieces) {
+  CheckRandomCases([](Case& c) {
+    Random& random = c.random();
+    const DType dtype = DrawDType(random);
+    const int64_t rows = random.LogUniform(2, 6000);
+    std::vector<int64_t> widths(random.Uniform(2, 5));
+    int64_t total = 0;
+    for (int64_t& width : widths) total += width = random.LogUniform(1, 20);
+    c.Add(dtype, *Layout::RowMajor({rows, total}));
+    for (const int64_t width : widths) {
+      Layout piece = *Layout::Strided(
+          {rows, width}, {width * random.Pick({0, 1}), random.Pick({0, 1})});
+      if (random.Percent(30)) {
+        ASSERT_TRUE(piece.Slice(random.Below(2), {{}, {}, -1}).ok());
+      }
+      c.Add(dtype, piece);
+    }
+    CallJoin(c, /*stacked=*/false, /*axis=*/1, widths.size());
+  });
+}
+
 // The source lies in the destination's gaps, or is the destination.
 TEST_P(DifferentialTest, CopyWithinOneArray) {
   CheckRandomCases([](Case& c) {

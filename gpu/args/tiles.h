@@ -141,9 +141,11 @@ struct TileWalk {
   // are a *stretch*. Unless this is 0, a piece's runs move a stretch at a time,
   // and it is the length of one: from each step of the first run level to the
   // next.
-  uint16_t stretch : 14;
+  uint16_t stretch : 13;
+  // Whether each run is one unit of a broadcast source, over and over.
+  uint16_t repeats : 1;
   uint16_t far : 1;  // Whether offsets within a tile need more than 32 bits.
-  // Whether it is far, has gaps, or has runs that are not 16n bytes apart.
+  // Whether it is far, repeats, has gaps, or has runs not 16n bytes apart.
   uint16_t irregular : 1;
 };
 

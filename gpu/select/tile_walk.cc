@@ -40,7 +40,9 @@ class WalkWriter {
         is_whole_(role != WalkOf::kPiece),
         of_indices_(role == WalkOf::kIndices),
         run_(operand.FindRun(geometry.tile,
-                             is_whole_ ? INT64_MAX : kLongRunBytes)) {}
+                             is_whole_ ? INT64_MAX : kLongRunBytes)) {
+    if (!is_whole_ && operand.is_source()) TryRepeating();
+  }
 
   WalkSummary Append(int alignment, int lanes, Records& records) {
     const auto offset =
@@ -50,7 +52,7 @@ class WalkWriter {
     SlotAxes axes = RunSelectors();
     int64_t runs = 1;
     int64_t reach = run_.bytes;
-    bool irregular = walk_.period != 0;
+    bool irregular = walk_.period != 0 || walk_.repeats;
     for (const SlotAxis& axis : axes) {
       runs *= axis.extent;
       reach +=
@@ -64,7 +66,7 @@ class WalkWriter {
     const int64_t near =
         lanes == 0 || runs == 1 ? slots : std::min<int64_t>(lanes, slots);
     const auto along_run = [&](uint32_t bytes) {
-      return SlotStep{of_indices_ ? 0 : bytes, bytes, 0};
+      return SlotStep{of_indices_ || walk_.repeats ? 0 : bytes, bytes, 0};
     };
     axes.insert(axes.begin(), {near, along_run(kChunkBytes)});
     axes.push_back({CeilDiv(slots, near), along_run(near * kChunkBytes)});
@@ -86,6 +88,27 @@ class WalkWriter {
     return of_indices_ ? geometry_.index_strides[axis] : operand_.stride(axis);
   }
 
+  // A broadcast source's runs may leave half of a slot empty. Copies of one
+  // unit then make a run, if there are enough of them to make a longer one.
+  void TryRepeating() {
+    if (run_.bytes > kChunkBytes / 2) return;
+    for (int a = 0; a < static_cast<int>(geometry_.tile.size()); ++a) {
+      const int64_t bytes = Count(a) * geometry_.unit;
+      if (!operand_.Repeats(a) || geometry_.image_strides[a] == 0 ||
+          bytes <= run_.bytes) {
+        continue;
+      }
+      run_ = {{a}, bytes};
+      if (Count(a) < operand_.extent(a)) run_.next = a;
+      walk_.repeats = 1;
+    }
+  }
+
+  // Of the position in a run, along one of its axes.
+  int64_t RunStride(int axis) const {
+    return walk_.repeats ? geometry_.unit : operand_.stride(axis);
+  }
+
   // A run is walked up through memory, and so backwards along a reversed axis.
   int64_t ImageStride(int axis) const {
     const int64_t stride = geometry_.image_strides[axis];
@@ -95,7 +118,7 @@ class WalkWriter {
   void DescribeRun() {
     int64_t image_origin = geometry_.image_origin;
     for (const int a : run_.axes) {
-      if (operand_.stride(a) > 0) continue;
+      if (RunStride(a) > 0) continue;
       run_origin_ += operand_.stride(a) * (Count(a) - 1);
       image_origin += geometry_.image_strides[a] * (Count(a) - 1);
     }
@@ -109,7 +132,7 @@ class WalkWriter {
         Count(run_.next) > 1) {
       walk_.cut_shift = geometry_.cut_shifts[run_.next];
       walk_.cut_mask = (1U << CeilLog2(Count(run_.next))) - 1;
-      walk_.cut_bytes = operand_.stride(run_.next);
+      walk_.cut_bytes = RunStride(run_.next);
     }
     if (run_.period != 0) {
       walk_.period = run_.period / geometry_.unit;
@@ -178,7 +201,7 @@ class WalkWriter {
     int64_t inner_step = 0;
     int64_t stretch = kLongRunBytes;
     for (const int a : run_.axes) {
-      const int64_t units = std::abs(operand_.stride(a)) / geometry_.unit;
+      const int64_t units = std::abs(RunStride(a)) / geometry_.unit;
       const int64_t carry = ImageStride(a) - inner_step * (units / inner_units);
       if (units == 1) {
         walk_.unit_step = carry;

@@ -76,13 +76,14 @@ class TileCursor {
   __device__ __forceinline__ const TileWalk& walk() const { return walk_; }
 
   // Reads the thread's chunks of a source, kCount at a time, each starting at a
-  // multiple of 16 in its run, and calls use(TileChunk, Chunk) on them.
-  template <int kCount, typename Use, typename Detour = NoDetour>
+  // multiple of 16 in its run, and calls use(TileChunk, Chunk) on them. A
+  // piece, whose runs may repeat a unit, gives its size as kUnit.
+  template <int kCount, int kUnit = 0, typename Use, typename Detour = NoDetour>
   __device__ __forceinline__ void Load(Use use, Detour detour = {}) const {
     if constexpr (std::is_same_v<Detour, NoDetour>) {
-      if (IsPlain()) return LoadAll<kCount, true>(use, detour);
+      if (IsPlain()) return LoadAll<kCount, kUnit, true>(use, detour);
     }
-    LoadAll<kCount, false>(use, detour);
+    LoadAll<kCount, kUnit, false>(use, detour);
   }
 
   // Writes the thread's aligned chunks of a destination with make(TileChunk),
@@ -142,7 +143,7 @@ class TileCursor {
     return bits % kChunkBytes == 0 && !walk_.irregular;
   }
 
-  template <int kCount, bool kPlain, typename Use, typename Detour>
+  template <int kCount, int kUnit, bool kPlain, typename Use, typename Detour>
   __device__ __forceinline__ void LoadAll(Use use, Detour detour) const {
     RESTRIDE_NO_UNROLL
     for (uint32_t n = thread_; n < slots_; n += kCount * threads_) {
@@ -157,7 +158,7 @@ class TileCursor {
           values[u] = LoadGlobal<Chunk>(PointerTo(chunks[u].at));
         }
       } else {
-        LoadRealigned(chunks, values);
+        LoadRealigned<kUnit>(chunks, values);
       }
       RESTRIDE_UNROLL
       for (int u = 0; u < kCount; ++u) {
@@ -168,7 +169,7 @@ class TileCursor {
 
   // The loads take 8 registers a chunk. Until they are done, all else that is
   // known of a chunk waits in one.
-  template <int kCount>
+  template <int kUnit, int kCount>
   __device__ __forceinline__ void LoadRealigned(
       TileChunk<false> (&chunks)[kCount], Chunk (&values)[kCount]) const {
     Address at[kCount];
@@ -179,10 +180,20 @@ class TileCursor {
       const TileChunk<false>& chunk = chunks[u];
       at[u] = chunk.at;
       wanted[u] = chunk.range;
+      if (kUnit != 0 && walk_.repeats && chunk.exists) wanted[u] = {0, kUnit};
       packed[u] =
           Opaque(chunk.run << 16 | chunk.position | (chunk.exists ? 1 : 0));
     }
     LoadChunks(at, wanted, {lowest_, lowest_ + walk_.span}, values);
+    if constexpr (kUnit != 0) {
+      if (walk_.repeats) {
+        RESTRIDE_UNROLL
+        for (Chunk& value : values) {
+          const Unit<kUnit> unit = Extract<kUnit>(value, 0);
+          value = Collect<kChunkBytes / kUnit>([&](int) { return unit; });
+        }
+      }
+    }
     RESTRIDE_UNROLL
     for (int u = 0; u < kCount; ++u) {
       const int position = packed[u] & 0xFFF0;
@@ -340,7 +351,7 @@ __device__ __forceinline__ void ScatterTile(const TilePlan& plan,
   const Image<kUnit> image(plan);
   const uint32_t phase = tile.PhaseOfImage(mine.job.to);
   const TileCursor piece = tile.Piece(mine.job.from, phase);
-  piece.Load<kItems>([&](auto chunk, const Chunk& value) {
+  piece.Load<kItems, kUnit>([&](auto chunk, const Chunk& value) {
     image.Scatter(piece.walk(), chunk.run, chunk.template FirstUnit<kUnit>(),
                   value, chunk.range, piece.UnitsOf<kUnit>(chunk));
   });
