@@ -68,9 +68,9 @@ inline bool SpansMeet(const ConstView& a, const ConstView& b) {
 class Hull {
  public:
   bool Meets(const ConstView& view) const {
-    return reinterpret_cast<uintptr_t>(
-        view.span_begin())<end_&& reinterpret_cast<uintptr_t>(view.span_end())>
-        begin_;
+    const auto begin = reinterpret_cast<uintptr_t>(view.span_begin());
+    const auto end = reinterpret_cast<uintptr_t>(view.span_end());
+    return begin < end_ && begin_ < end;
   }
 
   void Add(const ConstView& view) {

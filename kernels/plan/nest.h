@@ -65,6 +65,15 @@ constexpr bool Continues(int64_t inner, int64_t inner_extent, int64_t outer) {
          (inner < 0) == (outer < 0);
 }
 
+// The same for every operand.
+template <int N>
+constexpr bool Extends(const Axis<N>& inner, const Axis<N>& outer) {
+  for (int s = 0; s < N; ++s) {
+    if (!Continues(inner.from[s], inner.extent, outer.from[s])) return false;
+  }
+  return Continues(inner.to, inner.extent, outer.to);
+}
+
 // Walks backwards along each axis whose destination stride is negative.
 template <int N>
 void FlipToAscending(Nest<N>& nest) {
@@ -104,11 +113,7 @@ void MergeNeighbours(Nest<N>& nest) {
   for (int i = 1; i < nest.rank; ++i) {
     Axis<N>& inner = nest.axes[last];
     const Axis<N>& outer = nest.axes[i];
-    bool merges = Continues(inner.to, inner.extent, outer.to);
-    for (int s = 0; s < N; ++s) {
-      merges = merges && Continues(inner.from[s], inner.extent, outer.from[s]);
-    }
-    if (merges) {
+    if (Extends(inner, outer)) {
       inner.extent *= outer.extent;
     } else if (++last != i) {
       nest.axes[last] = outer;

@@ -34,14 +34,6 @@ class ByteStrides {
   int64_t width_ = 0;
 };
 
-template <int N>
-bool Extends(const Axis<N>& inner, const Axis<N>& outer) {
-  for (int s = 0; s < N; ++s) {
-    if (!Continues(inner.from[s], inner.extent, outer.from[s])) return false;
-  }
-  return Continues(inner.to, inner.extent, outer.to);
-}
-
 // Out of line, so that it takes no registers from the usual case.
 template <int N>
 [[gnu::noinline]] void CanonicalizeApart(Nest<N>& nest) {
