@@ -52,7 +52,9 @@ class Fetches {
   // Of work that is not streamed.
   bool wants_reports() const { return wants_reports_; }
   void Report(int64_t work) {
-    if (wants_reports_ && (work_left_ -= work) < 0) CatchUp();
+    if (!wants_reports_) return;
+    work_left_ -= work;
+    if (work_left_ < 0) CatchUp();
   }
 
   void ReportStreamed(int64_t lines) {

@@ -137,6 +137,7 @@ TEST(MoverCacheTest, ALayoutThatComesBackGetsABetterPlanAndKeepsIt) {
 TEST(MoverCacheTest, KeepsFewMoversAndLittleOfTheirTables) {
   for (const int64_t length : {100, 80000}) {
     std::vector<std::weak_ptr<const Mover>> movers;
+    movers.reserve(100);
     for (int64_t i = 0; i < 100; ++i) {
       movers.push_back(
           FindMover({{length + i, 1, {-1}}}, 1, Gaps::kForeign, 1000));

@@ -118,7 +118,8 @@ void Stream(std::byte* to, const std::byte* from, const StreamedRuns& runs,
     }
     int64_t i = -reinterpret_cast<uintptr_t>(out) % kLineBytes;
     for (; i < stop; i += kLineBytes) {
-      if (HWY_UNLIKELY((work_left -= Fetches::kStreamedWork) < 0)) {
+      work_left -= Fetches::kStreamedWork;
+      if (HWY_UNLIKELY(work_left < 0)) {
         fetches.TakeStreamedTurn();
         work_left += Fetches::kWorkPerTurn;
       }
