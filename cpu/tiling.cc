@@ -293,7 +293,6 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
         return Nearness(lead->strides[a]) < Nearness(lead->strides[b]);
       });
     }
-
     lookahead = std::clamp<int64_t>(
         kMaxLookaheadBytes / (shape.Points() * traffic), 2, kLookaheadBlocks);
     return;

@@ -1,0 +1,64 @@
+// A planned gather or scatter, and what its indices stand for.
+
+#ifndef RESTRIDE_CPU_INDEX_OP_H_
+#define RESTRIDE_CPU_INDEX_OP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "restride/cpu/loops.h"
+#include "restride/kernels/backend.h"
+#include "restride/kernels/op_kinds.h"
+#include "restride/kernels/plan/plan.h"
+#include "restride/shape/dtype.h"
+
+namespace restride::cpu {
+
+struct IndexOp {
+  plan::IndexPlan plan;
+  DType dtype;
+  DType index_dtype;
+  Indexing indexing;
+  bool scatters;
+  ElementBits fill;  // Of a gather.
+  ScatterMode mode;  // Of a scatter. The scratch is not needed.
+};
+
+// A slice with this much in one place is a copy in its own right.
+inline constexpr int64_t kLargeSliceBytes = 512;
+
+inline constexpr int64_t kBad = -1;
+
+inline int64_t LoadIndex(const IndexOp& op, int64_t offset) {
+  const std::byte* const at = op.plan.positions.from[0] + offset;
+  if (op.index_dtype == DType::kI32) {
+    int32_t index;
+    std::memcpy(&index, at, sizeof(index));
+    return index;
+  }
+  int64_t index;
+  std::memcpy(&index, at, sizeof(index));
+  return index;
+}
+
+// The place along the axis that an index stands for, or kBad.
+inline int64_t Resolve(const IndexOp& op, int64_t index) {
+  const int64_t extent = op.plan.extent;
+  if (index < 0 && op.indexing.wrap_negative) index += extent;
+  if (index >= 0 && index < extent) return index;
+  if (op.indexing.bad_index != BadIndex::kClamp || extent == 0) return kBad;
+  return index < 0 ? 0 : extent - 1;
+}
+
+// Where the slice of a position moves, given the place that its index stands
+// for.
+inline Offsets SliceAt(const IndexOp& op, int64_t place, Offsets position) {
+  const int64_t in_table = place * op.plan.stride;
+  return op.scatters ? Offsets{in_table, position.to}
+                     : Offsets{position.to, in_table};
+}
+
+}  // namespace restride::cpu
+
+#endif  // RESTRIDE_CPU_INDEX_OP_H_
