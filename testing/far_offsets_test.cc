@@ -136,6 +136,7 @@ class FarBackend final : public HostBackend {
   }
   absl::Status Join(absl::Span<const ConstView> pieces, JoinAxis along,
                     const View& whole, Overflow overflow) const override {
+    along.alike = false;  // Each piece is spread in its own way.
     Spread far(whole.storage_bytes());
     const std::vector<ConstView> sources = far.Sources(pieces);
     return far.Finish(
@@ -143,6 +144,7 @@ class FarBackend final : public HostBackend {
   }
   absl::Status Split(const ConstView& whole, JoinAxis along,
                      absl::Span<const View> pieces) const override {
+    along.alike = false;  // Each piece is spread in its own way.
     Spread far(whole.storage_bytes());
     const ConstView source = far.Source(whole);
     return far.Finish(on_->Split(source, along, far.Destinations(pieces)));
