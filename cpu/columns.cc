@@ -138,17 +138,11 @@ bool ShuffleColumns(plan::Nest<1> rows, int64_t run, absl::Span<Offsets> list,
       {rows.from[0], from, row.span.from, /*written=*/false}};
   BlockGoals goals = {row.span.to, /*halos=*/false};
   goals.far_bytes = goals.near_bytes;
-  const auto locate = [&](int64_t, Addresses at) {
-    at[0] = rows.to;
-    at[1] = const_cast<std::byte*>(rows.from[0]);
-    return true;
-  };
   Seam seam;
-  Walk(extents, operands, goals, {1, locate}, worker, share,
-       [&](const BlockShape& shape) {
-         return std::make_unique<ColumnsProgram>(row, LoopsOf(rows), shape,
-                                                 worker, seam);
-       });
+  Walk(extents, operands, goals, worker, share, [&](const BlockShape& shape) {
+    return std::make_unique<ColumnsProgram>(row, LoopsOf(rows), shape, worker,
+                                            seam);
+  });
   return true;
 }
 

@@ -341,15 +341,10 @@ void RunPanel(const plan::JoinPlan& plan, size_t first, size_t count,
     operands.push_back(panel.AccessOf(panel.pieces[p].data, panel.Strides(p),
                                       panel.pieces[p].extent, plan.splits));
   }
-  const auto locate = [&](int64_t, Addresses at) {
-    for (size_t i = 0; i < at.size(); ++i)
-      at[i] = const_cast<std::byte*>(operands[i].address);
-    return true;
-  };
   Walk(rows, operands,
        {panel.positions * panel.position_bytes, /*halos=*/false, kPieceRun,
         kLargestBlock},
-       {1, locate}, worker, share,
+       worker, share,
        [&](const BlockShape& shape) -> std::unique_ptr<BlockProgram> {
          if (plan.splits)
            return std::make_unique<SplitProgram>(panel, worker, shape);

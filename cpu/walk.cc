@@ -19,9 +19,6 @@
 namespace restride::cpu {
 namespace {
 
-using MakeProgram =
-    absl::FunctionRef<std::unique_ptr<BlockProgram>(const BlockShape&)>;
-
 // A range of blocks, counted through all places of a batch.
 class BlockSequence {
  public:
@@ -238,6 +235,17 @@ void Walk(const PerLoop& extents, absl::Span<const Access> operands,
     fetches.Finish();
     slot = oldest;
   }
+}
+
+void Walk(const PerLoop& extents, absl::Span<const Access> operands,
+          const BlockGoals& goals, const Worker& worker, Share share,
+          MakeProgram make_program) {
+  const auto locate = [&](int64_t, Addresses at) {
+    for (size_t i = 0; i < at.size(); ++i)
+      at[i] = const_cast<std::byte*>(operands[i].address);
+    return true;
+  };
+  Walk(extents, operands, goals, {1, locate}, worker, share, make_program);
 }
 
 }  // namespace restride::cpu

@@ -72,11 +72,17 @@ struct Batch {
   absl::FunctionRef<bool(int64_t, Addresses)> locate;
 };
 
+using MakeProgram =
+    absl::FunctionRef<std::unique_ptr<BlockProgram>(const BlockShape&)>;
+
 void Walk(const PerLoop& extents, absl::Span<const Access> operands,
           const BlockGoals& goals, const Batch& batch, const Worker& worker,
-          Share share,
-          absl::FunctionRef<std::unique_ptr<BlockProgram>(const BlockShape&)>
-              make_program);
+          Share share, MakeProgram make_program);
+
+// At one place: the operands' own addresses.
+void Walk(const PerLoop& extents, absl::Span<const Access> operands,
+          const BlockGoals& goals, const Worker& worker, Share share,
+          MakeProgram make_program);
 
 }  // namespace restride::cpu
 
