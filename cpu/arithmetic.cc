@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "restride/kernels/numeric/arithmetic.h"
 
@@ -32,17 +33,21 @@ using Working =
 
 // One element at a time, where no vector form exists.
 template <BinaryOp kOp, typename T>
-HWY_NOINLINE bool ScalarRow(const std::byte* a, const std::byte* b,
-                            std::byte* out, size_t count, Stores /*stores*/) {
+HWY_NOINLINE bool ScalarRows(const std::byte* a, const std::byte* b,
+                             std::byte* out, const Rows& rows) {
   bool ok = true;
-  for (size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
-    T x;
-    T y;
-    std::memcpy(&x, a + at, sizeof(T));
-    std::memcpy(&y, b + at, sizeof(T));
-    if constexpr (kDividesIntegers<kOp, T>) ok &= y != 0;
-    const T result = numeric::Apply<kOp>(x, y);
-    std::memcpy(out + at, &result, sizeof(T));
+  for (int64_t row = 0; row < rows.count; ++row) {
+    for (size_t at = 0; at < rows.length * sizeof(T); at += sizeof(T)) {
+      T x;
+      T y;
+      std::memcpy(&x, a + row * rows.from_pitch[0] + (rows.repeats[0] ? 0 : at),
+                  sizeof(T));
+      std::memcpy(&y, b + row * rows.from_pitch[1] + (rows.repeats[1] ? 0 : at),
+                  sizeof(T));
+      if constexpr (kDividesIntegers<kOp, T>) ok &= y != 0;
+      const T result = numeric::Apply<kOp>(x, y);
+      std::memcpy(out + row * rows.to_pitch + at, &result, sizeof(T));
+    }
   }
   return ok;
 }
@@ -59,8 +64,7 @@ HWY_INLINE hn::Vec<D> FloorDivideLanes(D d, hn::Vec<D> a, hn::Vec<D> b) {
   HWY_ALIGN std::byte y[sizeof(x)];
   StoreElements(a, d, x);
   StoreElements(b, d, y);
-  ScalarRow<BinaryOp::kDivFloor, hn::TFromD<D>>(x, y, x, hn::Lanes(d),
-                                                Stores::kCached);
+  ScalarRows<BinaryOp::kDivFloor, hn::TFromD<D>>(x, y, x, {hn::Lanes(d)});
   return LoadElements(d, x);
 }
 
@@ -160,55 +164,70 @@ HWY_INLINE Elements<Result<kOp, T>, D> ApplyLanes(D d, Elements<T, D> a,
 template <BinaryOp kOp, class D>
 HWY_INLINE hn::Vec<D> ApplyToBF16Pairs(D d, hn::Vec<D> a, hn::Vec<D> b) {
   const hn::Rebind<float, D> df;
-  const auto upper = hn::Set(d, 0xFFFF0000U);
-  const auto rounded = [&](hn::Vec<D> x, hn::Vec<D> y) HWY_ATTR {
-    const auto bits = hn::BitCast(
+  const hn::Repartition<uint16_t, D> d16;
+  const auto compute = [&](hn::Vec<D> x, hn::Vec<D> y) HWY_ATTR {
+    return hn::BitCast(
         d, Compute<kOp>(df, hn::BitCast(df, x), hn::BitCast(df, y)));
-    const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
-    return hn::Add(hn::Add(bits, hn::Set(d, 0x7FFF)), odd);
   };
-  return hn::OrAnd(
-      hn::ShiftRight<16>(rounded(hn::ShiftLeft<16>(a), hn::ShiftLeft<16>(b))),
-      rounded(hn::And(a, upper), hn::And(b, upper)), upper);
+  const auto upper = hn::Set(d, 0xFFFF0000U);
+  const auto even = compute(hn::ShiftLeft<16>(a), hn::ShiftLeft<16>(b));
+  const auto odd = compute(hn::And(a, upper), hn::And(b, upper));
+  const auto kept = hn::OddEven(hn::BitCast(d16, odd),
+                                hn::BitCast(d16, hn::ShiftRight<16>(even)));
+  const auto dropped = hn::OddEven(hn::BitCast(d16, hn::ShiftLeft<16>(odd)),
+                                   hn::BitCast(d16, even));
+  // The last bit kept breaks a tie.
+  const auto one = hn::Set(d16, 1);
+  const auto up = hn::Gt(hn::OrAnd(dropped, kept, one), hn::Set(d16, 0x8000));
+  return hn::BitCast(d, hn::MaskedAddOr(kept, up, kept, one));
 }
 
 template <BinaryOp kOp, typename T>
-bool Row(const std::byte* a, const std::byte* b, std::byte* out, size_t count,
-         Stores stores) {
-  const hn::ScalableTag<Working<kOp, T>> d;
-  const hn::Rebind<Lane<T>, decltype(d)> in;
-  const hn::Rebind<Lane<Result<kOp, T>>, decltype(d)> to;
-  const size_t lanes = hn::Lanes(d);
+HWY_FLATTEN bool VectorRows(const std::byte* a, const std::byte* b,
+                            std::byte* out, const Rows& rows) {
+  // A copy, which the stores through byte pointers cannot alias.
+  const Rows own = rows;
+  // A repeated element is read from here, a whole vector of it.
+  const hn::ScalableTag<numeric::Unsigned<sizeof(T)>> bits;
+  HWY_ALIGN std::byte vector[hn::MaxLanes(bits) * sizeof(T)];
+  const auto source = [&](int s, const std::byte* at) HWY_ATTR -> RowSource {
+    if (!own.repeats[s]) return {at};
+    numeric::Unsigned<sizeof(T)> element;
+    std::memcpy(&element, at, sizeof(T));
+    StoreElements(hn::Set(bits, element), bits, vector);
+    return {vector, /*moves=*/false};
+  };
+
+  using D = hn::ScalableTag<Working<kOp, T>>;
+  constexpr bool kPairs = std::is_same_v<T, numeric::BF16> &&
+                          !IsComparison(kOp) && kOp != BinaryOp::kDivFloor;
+  using In = hn::Rebind<std::conditional_t<kPairs, uint32_t, Lane<T>>, D>;
+  using Out =
+      std::conditional_t<kPairs, In, hn::Rebind<Lane<Result<kOp, T>>, D>>;
   bool ok = true;
-  size_t at = 0;
-  if constexpr (std::is_same_v<T, numeric::BF16> && !IsComparison(kOp) &&
-                kOp != BinaryOp::kDivFloor) {
-    const hn::RebindToUnsigned<decltype(d)> pairs;
-    for (; at + 2 * lanes <= count; at += 2 * lanes) {
-      StoreElements(
-          ApplyToBF16Pairs<kOp>(pairs, LoadElements(pairs, a + at * sizeof(T)),
-                                LoadElements(pairs, b + at * sizeof(T))),
-          pairs, out + at * sizeof(T), stores);
+  const auto apply = [&](hn::Vec<In> x, hn::Vec<In> y) HWY_ATTR {
+    if constexpr (kPairs) {
+      return ApplyToBF16Pairs<kOp>(In(), x, y);
+    } else {
+      return ApplyLanes<kOp, T>(D(), x, y, ok);
     }
+  };
+  for (int64_t row = 0; row < own.count; ++row) {
+    MapRow<hn::MaxLanes(D()) * (kPairs ? 2 : 1)>(
+        In(), Out(), apply, out + row * own.to_pitch, own.length, own.stores,
+        source(0, a + row * own.from_pitch[0]),
+        source(1, b + row * own.from_pitch[1]));
   }
-  for (; at + lanes <= count; at += lanes) {
-    const auto x = LoadElements(in, a + at * sizeof(T));
-    const auto y = LoadElements(in, b + at * sizeof(T));
-    StoreElements(ApplyLanes<kOp, T>(d, x, y, ok), to,
-                  out + at * sizeof(Result<kOp, T>), stores);
-  }
-  if (at == count) return ok;
-  const auto x = LoadFirst(in, a + at * sizeof(T), count - at);
-  const auto y = LoadFirst(in, b + at * sizeof(T), count - at);
-  StoreFirst(ApplyLanes<kOp, T>(d, x, y, ok), to,
-             out + at * sizeof(Result<kOp, T>), count - at);
   return ok;
 }
 
-template <BinaryFn kRow>
+template <BinaryFn kRows>
 bool Swapped(const std::byte* a, const std::byte* b, std::byte* out,
-             size_t count, Stores stores) {
-  return kRow(b, a, out, count, stores);
+             const Rows& rows) {
+  Rows swapped = rows;
+  std::swap(swapped.from_pitch[0], swapped.from_pitch[1]);
+  std::swap(swapped.repeats[0], swapped.repeats[1]);
+  return kRows(b, a, out, swapped);
 }
 
 // Ops that give the same bits share one function.
@@ -220,44 +239,44 @@ constexpr BinaryFn Choose() {
   if constexpr (!numeric::kTakes<kOp, T>) {
     return nullptr;
   } else if constexpr (kOp == BinaryOp::kGreater) {
-    return Swapped<Row<BinaryOp::kLess, T>>;
+    return Swapped<VectorRows<BinaryOp::kLess, T>>;
   } else if constexpr (kOp == BinaryOp::kGreaterEqual) {
-    return Swapped<Row<BinaryOp::kLessEqual, T>>;
+    return Swapped<VectorRows<BinaryOp::kLessEqual, T>>;
   } else if constexpr (std::is_integral_v<T> && kIgnoresSign) {
-    return Row<kOp, numeric::Unsigned<sizeof(T)>>;
+    return VectorRows<kOp, numeric::Unsigned<sizeof(T)>>;
   } else if constexpr (std::is_unsigned_v<T> && kOp == BinaryOp::kDivFloor) {
     return Choose<BinaryOp::kDivTrunc, T>();
   } else if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8 &&
                        HWY_MAX_BYTES < 64) {
     // Narrower vectors lack the 64-bit conversions and products.
-    return ScalarRow<kOp, T>;
+    return ScalarRows<kOp, T>;
   } else {
-    return Row<kOp, T>;
+    return VectorRows<kOp, T>;
   }
 }
 
-struct Rows {
+struct Functions {
   BinaryFn of[kNumBinaryOps][kNumDTypes] = {};
 };
 
-constexpr Rows AllRows() {
-  Rows rows;
+constexpr Functions AllFunctions() {
+  Functions functions;
   for (int op = 0; op < kNumBinaryOps; ++op) {
     for (int dtype = 0; dtype < kNumDTypes; ++dtype) {
       numeric::VisitOp(static_cast<BinaryOp>(op), [&](auto constant) {
         numeric::VisitArithmetic(static_cast<DType>(dtype), [&](auto element) {
-          rows.of[op][dtype] =
+          functions.of[op][dtype] =
               Choose<decltype(constant)::value, decltype(element)>();
         });
       });
     }
   }
-  return rows;
+  return functions;
 }
 
 BinaryFn FindForTarget(BinaryOp op, DType dtype) {
-  static constexpr Rows kRows = AllRows();
-  return kRows.of[static_cast<int>(op)][static_cast<int>(dtype)];
+  static constexpr Functions kFunctions = AllFunctions();
+  return kFunctions.of[static_cast<int>(op)][static_cast<int>(dtype)];
 }
 
 }  // namespace

@@ -93,47 +93,54 @@ HWY_INLINE Elements<To, D> ConvertLanes(D /*d*/, Elements<From, D> v) {
 }
 
 template <typename From, typename To, Rule kRule = Rule::kCast>
-void Direct(const std::byte* from, std::byte* to, size_t count, Stores stores) {
+HWY_FLATTEN void Direct(const std::byte* from, std::byte* to,
+                        const Rows& rows) {
   constexpr size_t kWidest =
       kThroughF32<From, To> ? 4 : std::max(sizeof(From), sizeof(To));
   const hn::ScalableTag<Unsigned<kWidest>> d;
   const hn::Rebind<Lane<From>, decltype(d)> in;
   const hn::Rebind<Lane<To>, decltype(d)> out;
-  const size_t lanes = hn::Lanes(d);
-  for (; count >= lanes; count -= lanes) {
-    StoreElements(ConvertLanes<From, To, kRule>(d, LoadElements(in, from)), out,
-                  to, stores);
-    from += lanes * sizeof(From);
-    to += lanes * sizeof(To);
+  const auto convert = [d](Elements<From, decltype(d)> v) HWY_ATTR {
+    return ConvertLanes<From, To, kRule>(d, v);
+  };
+  // A copy, which the stores through byte pointers cannot alias.
+  const Rows own = rows;
+  for (int64_t row = 0; row < own.count; ++row) {
+    MapRow<hn::MaxLanes(d)>(in, out, convert, to + row * own.to_pitch,
+                            own.length, own.stores,
+                            RowSource{from + row * own.from_pitch[0]});
   }
-  if (count == 0) return;
-  StoreFirst(ConvertLanes<From, To, kRule>(d, LoadFirst(in, from, count)), out,
-             to, count);
 }
 
 template <size_t kWidth>
-void KeepBits(const std::byte* from, std::byte* to, size_t count,
-              Stores /*stores*/) {
-  if (count != 0) std::memmove(to, from, count * kWidth);
+void KeepBits(const std::byte* from, std::byte* to, const Rows& rows) {
+  for (int64_t row = 0; row < rows.count && rows.length > 0; ++row) {
+    std::memmove(to + row * rows.to_pitch, from + row * rows.from_pitch[0],
+                 rows.length * kWidth);
+  }
 }
 
 HWY_NOINLINE void ConvertTwice(const std::byte* from, std::byte* to,
-                               size_t count, Stores stores, ConvertFn first,
+                               const Rows& rows, ConvertFn first,
                                ConvertFn second, size_t from_width,
                                size_t to_width) {
   constexpr size_t kBlock = 256;  // Elements, of at most 8 bytes.
   HWY_ALIGN std::byte between[kBlock * 8];
-  for (size_t done = 0; done < count; done += kBlock) {
-    const size_t block = std::min(kBlock, count - done);
-    first(from + done * from_width, between, block, Stores::kCached);
-    second(between, to + done * to_width, block, stores);
+  for (int64_t row = 0; row < rows.count; ++row) {
+    for (size_t done = 0; done < rows.length; done += kBlock) {
+      const size_t block = std::min(kBlock, rows.length - done);
+      first(from + row * rows.from_pitch[0] + done * from_width, between,
+            {block});
+      second(between, to + row * rows.to_pitch + done * to_width,
+             {block, rows.stores});
+    }
   }
 }
 
 template <size_t kFromWidth, ConvertFn kFirst, ConvertFn kSecond,
           size_t kToWidth>
-void Chain(const std::byte* from, std::byte* to, size_t count, Stores stores) {
-  ConvertTwice(from, to, count, stores, kFirst, kSecond, kFromWidth, kToWidth);
+void Chain(const std::byte* from, std::byte* to, const Rows& rows) {
+  ConvertTwice(from, to, rows, kFirst, kSecond, kFromWidth, kToWidth);
 }
 
 template <typename From, typename To, Rule kRule>

@@ -14,7 +14,7 @@
 #include <type_traits>
 
 #include "hwy/highway.h"
-#include "restride/cpu/stores.h"
+#include "restride/cpu/rows.h"
 #include "restride/kernels/numeric/element_types.h"
 #include "restride/kernels/numeric/floats.h"
 #include "restride/kernels/op_kinds.h"
@@ -76,18 +76,42 @@ RESTRIDE_PARTIAL_ACCESS void StoreFirstBytes(hn::Vec<Bytes> v, std::byte* to,
   hn::StoreN(v, Bytes(), reinterpret_cast<uint8_t*>(to), size);
 }
 
-template <class D>
-HWY_INLINE hn::Vec<D> LoadFirst(D d, const std::byte* from, size_t count) {
-  using Bytes = hn::Repartition<uint8_t, D>;
-  return hn::BitCast(
-      d, LoadFirstBytes<Bytes>(from, count * sizeof(hn::TFromD<D>)));
-}
+// A source of a row. It moves by a vector at each step, or else not at all.
+struct RowSource {
+  const std::byte* at;
+  bool moves = true;
+};
 
-template <class D>
-HWY_INLINE void StoreFirst(hn::Vec<D> v, D /*d*/, std::byte* to, size_t count) {
-  using Bytes = hn::Repartition<uint8_t, D>;
-  StoreFirstBytes<Bytes>(hn::BitCast(Bytes(), v), to,
-                         count * sizeof(hn::TFromD<D>));
+// Sets a row of `length` elements to `map` of the sources', a vector at a time.
+// A last vector that overlaps the one before it is computed first, since the
+// row may be one of the sources.
+template <size_t kLanes, class In, class Out, class Map, class... Sources>
+HWY_INLINE void MapRow(In in, Out out, const Map& map, std::byte* to,
+                       size_t length, Stores stores, Sources... sources) {
+  using InBytes = hn::Repartition<uint8_t, In>;
+  using OutBytes = hn::Repartition<uint8_t, Out>;
+  constexpr size_t kIn = hn::MaxLanes(InBytes()) / kLanes;
+  constexpr size_t kOut = hn::MaxLanes(OutBytes()) / kLanes;
+  if (length < kLanes) {
+    const auto first = map(
+        hn::BitCast(in, LoadFirstBytes<InBytes>(sources.at, length * kIn))...);
+    return StoreFirstBytes<OutBytes>(hn::BitCast(OutBytes(), first), to,
+                                     length * kOut);
+  }
+  const size_t back = length - kLanes;
+  const bool overlaps = length % kLanes != 0;
+  auto last = hn::Zero(out);
+  if (overlaps) {
+    last =
+        map(LoadElements(in, sources.at + (sources.moves ? back * kIn : 0))...);
+  }
+  std::byte* const end = to + back * kOut;
+  do {
+    StoreElements(map(LoadElements(in, sources.at)...), out, to, stores);
+    ((sources.at += size_t{sources.moves} * kLanes * kIn), ...);
+    to += kLanes * kOut;
+  } while (to <= end);
+  if (overlaps) StoreElements(last, out, end);
 }
 
 // Integer lanes at another width: extended by their own signedness, or cut.

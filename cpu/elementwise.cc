@@ -14,6 +14,7 @@
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/nest_programs.h"
 #include "restride/cpu/operation.h"
+#include "restride/cpu/row_loops.h"
 #include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/walk.h"
@@ -24,8 +25,7 @@
 namespace restride::cpu {
 namespace {
 
-// From this length on, a row repays a call of its own.
-constexpr int64_t kLongRowBytes = 256;
+// So few rows are used where they lie, however short.
 constexpr int64_t kFewRows = 32;
 
 constexpr int64_t kStackStageBytes = 8 << 10;
@@ -34,31 +34,16 @@ constexpr int64_t kStackStageBytes = 8 << 10;
 constexpr int64_t kManyPlaces = 64;
 
 // Whether the operation can run on each innermost row where it lies, and the
-// rows are long enough, or few enough, for a call each.
+// rows are long enough, or few enough.
 template <int N>
 bool HasDenseRows(const plan::Nest<N>& nest, const Operation& operation) {
   if (nest.rank == 0) return true;
   const plan::Axis<N>& row = nest.axes[0];
-  const bool worth_calls = row.extent * operation.from_width >= kLongRowBytes ||
-                           nest.NumElements() <= kFewRows * row.extent;
-  return worth_calls && row.to == operation.to_width &&
-         std::all_of(row.from, row.from + N,
-                     [&](int64_t s) { return s == operation.from_width; });
-}
-
-template <int N>
-bool ApplyToRows(const plan::Nest<N>& nest, int axis, const Pointers<N>& at,
-                 const Operation& operation) {
-  if (axis <= 0)
-    return operation.Apply<N>(at, axis < 0 ? 1 : nest.axes[0].extent);
-  const plan::Axis<N>& loop = nest.axes[axis];
-  bool ok = true;
-  for (int64_t i = 0; i < loop.extent; ++i) {
-    Pointers<N> inner = {at[0] + i * loop.to};
-    for (int s = 0; s < N; ++s) inner[s + 1] = at[s + 1] + i * loop.from[s];
-    ok &= ApplyToRows(nest, axis - 1, inner, operation);
-  }
-  return ok;
+  const bool worth_it = row.extent * operation.from_width >= kLongRowBytes ||
+                        nest.NumElements() <= kFewRows * row.extent;
+  const auto dense = std::count(row.from, row.from + N, operation.from_width);
+  return worth_it && row.to == operation.to_width && dense > 0 &&
+         dense + std::count(row.from, row.from + N, 0) == N;
 }
 
 // Runs an op of up to kStackStageBytes an operand as one block, with no walk.
@@ -87,7 +72,8 @@ bool ApplyOnce(const plan::Nest<N>& nest, const Operation& operation) {
   plan::Nest<1> out = copy_for(0, operation.to_width);
   const bool staged = !IsDense(LoopsOf(out), operation.to_width);
   if (staged) dense[0] = stages[0];
-  const bool ok = operation.Apply<N>(dense, nest.NumElements());
+  const bool ok =
+      operation.Call<N>(dense, {static_cast<size_t>(nest.NumElements())});
   out.to = nest.to;
   out.from[0] = stages[0];
   if (staged) MoveOnce(out, operation.to_width);
@@ -150,7 +136,8 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
   const Pointers<N> first = PointersOf(nest);
   if (!operation.copies() && bytes <= 4 * kOneBlockBytes &&
       HasDenseRows(nest, operation)) {
-    return ApplyToRows(nest, nest.rank - 1, first, operation)
+    Fetches none;
+    return RowLoops<N>(operation, nest).Run(first, Stores::kCached, none)
                ? absl::OkStatus()
                : ZeroDivisorError();
   }
@@ -169,7 +156,7 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
       [&](Worker worker, Share share) {
         worker.stream &= !in_place;
         plan::Nest<N> own = nest;
-        ExpandSources(own, operation.from_width, share.total, worker.scratch);
+        ExpandSources(own, operation.from_width, share.total, worker);
         if (!RunElementwise(own, operation, worker, share)) ok = false;
       }));
   return ok ? absl::OkStatus() : ZeroDivisorError();

@@ -55,10 +55,16 @@ int64_t Expand(plan::Nest<N>& nest, int s, int64_t width, int64_t row,
 
 template <int N>
 void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
-                   Scratch& scratch) {
+                   const Worker& worker) {
+  Scratch& scratch = worker.scratch;
   const int64_t most = nest.NumElements() / tasks / kLeastReuse * width;
   absl::Span<std::byte> room = absl::MakeSpan(scratch.room);
   for (int s = 0; s < N; ++s) {
+    // Arithmetic repeats an element along a row at no cost.
+    if (N == 2 && !worker.stream && nest.rank > 0 &&
+        nest.axes[0].from[s] == 0 &&
+        nest.axes[0].extent * width >= kRowBytes[1])
+      continue;
     for (const int64_t row : kRowBytes) {
       const int64_t taken =
           Expand(nest, s, width, row, room.subspan(0, most), scratch);
@@ -68,7 +74,7 @@ void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
   }
 }
 
-template void ExpandSources(plan::Nest<1>&, int64_t, int64_t, Scratch&);
-template void ExpandSources(plan::Nest<2>&, int64_t, int64_t, Scratch&);
+template void ExpandSources(plan::Nest<1>&, int64_t, int64_t, const Worker&);
+template void ExpandSources(plan::Nest<2>&, int64_t, int64_t, const Worker&);
 
 }  // namespace restride::cpu

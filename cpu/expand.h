@@ -15,7 +15,7 @@ namespace restride::cpu {
 // nest there. Each of `tasks` does so for itself.
 template <int N>
 void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
-                   Scratch& scratch);
+                   const Worker& worker);
 
 }  // namespace restride::cpu
 

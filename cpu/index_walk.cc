@@ -15,7 +15,7 @@
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/scheduler.h"
-#include "restride/cpu/shuffle.h"
+#include "restride/cpu/shuffle_compiler.h"
 #include "restride/cpu/walk.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/nest.h"
@@ -149,7 +149,7 @@ class IndexWalk {
   // many short rows.
   bool MoveColumns(const plan::Nest<1>& rows, int64_t run, Share share) {
     if (op_.mode.add || rows.NumElements() < kManyRows ||
-        positions_.size() > Shuffle::kMaxPatternBytes / run)
+        positions_.size() > kMaxPatternBytes / run)
       return false;
     Offsets* const end = List(positions_);
     return end != list_ && ShuffleColumns(rows, run, absl::MakeSpan(list_, end),

@@ -100,9 +100,9 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
     } else if (add_ == nullptr) {
       copy_(to, from, run_, all);
     } else {
+      const Rows row = {static_cast<size_t>(run_ / width_)};
       for (const Offsets at : list)
-        add_(to + at.to, from + at.from, to + at.to, run_ / width_,
-             Stores::kCached);
+        add_(to + at.to, from + at.from, to + at.to, row);
     }
   }
 }

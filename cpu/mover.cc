@@ -24,9 +24,11 @@ constexpr int64_t kRunsWorthTwoSteps = 32768;
 // An inner loop shorter than this costs more to start than to run.
 constexpr int64_t kShortLoop = 8;
 
-// A shuffle that loads a vector for each run, in cycles a run. It touches lines
-// that plain moves would not.
-constexpr double kMaxShuffleCost = 1.2;
+// A more involved kernel has to cost less than this part of a simpler one.
+constexpr double kClearGain = 0.8;
+
+// No shuffle beats a transpose that takes less for each line that it writes.
+constexpr double kFastCyclesPerLine = 6.5;
 
 // What a kernel may take for each line that it writes, before two are tried.
 constexpr double kSlowCyclesPerLine = 10;
@@ -95,13 +97,13 @@ void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
       cycles_ = transpose_->cost() * static_cast<double>(runs);
     }
   }
-  // A shuffle would take a load for each row of a tile.
+  const double lines = static_cast<double>(runs * run_) / kLineBytes;
   if (runs * uses >= kRunsWorthAShuffle &&
-      !(transpose_ && transpose_->lanes() >= 8)) {
-    shuffle_ = Shuffle::Plan(
-        loops_, run_, gaps,
-        std::min(kMaxShuffleCost, cycles_ / static_cast<double>(runs)),
-        /*budget=*/runs * uses);
+      !(transpose_ && transpose_->lanes() >= 8 &&
+        cycles_ < kFastCyclesPerLine * lines)) {
+    shuffle_ = Shuffle::Plan(loops_, run_, gaps,
+                             kClearGain * cycles_ / static_cast<double>(runs),
+                             /*budget=*/runs * uses);
     if (shuffle_) {
       kernel_ = Kernel::kShuffle;
       cycles_ = shuffle_->cost() * static_cast<double>(runs);
@@ -124,7 +126,7 @@ void Mover::TryTwoSteps(Gaps gaps, int64_t uses, absl::Span<Stage> spare) {
         std::make_unique<Mover>(in, run_, Gaps::kOurs, uses,
                                 opens ? spare.subspan(1) : absl::Span<Stage>());
     auto second = std::make_unique<Mover>(out, run_, gaps, uses);
-    if (first->cycles_ + second->cycles_ > 0.8 * cycles_) continue;
+    if (first->cycles_ + second->cycles_ > kClearGain * cycles_) continue;
     kernel_ = Kernel::kTwoSteps;
     cycles_ = first->cycles_ + second->cycles_;
     steps_[0] = std::move(first);

@@ -1,9 +1,12 @@
 #include "restride/cpu/mover.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <optional>
+#include <random>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -18,9 +21,11 @@ namespace {
 
 using Kernel = Mover::Kernel;
 
-// Checks, on each SIMD target, which kernel moves `loops` and what it writes.
+// Checks, on each SIMD target, which kernel moves `loops`, if one is given, and
+// what it writes.
 // The source ends where its allocation does, at both ends.
-void ExpectMoved(Kernel kernel, int64_t width, const Loops& loops) {
+void ExpectMoved(std::optional<Kernel> kernel, int64_t width,
+                 const Loops& loops, Gaps gaps = Gaps::kOurs) {
   int64_t to_bytes = width;
   int64_t below = 0;
   int64_t above = width;
@@ -43,9 +48,9 @@ void ExpectMoved(Kernel kernel, int64_t width, const Loops& loops) {
   std::vector<Stage> spare(2);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
-    const Mover mover(loops, width, Gaps::kOurs, /*uses=*/1000,
-                      absl::MakeSpan(spare));
-    EXPECT_EQ(mover.kernel(), kernel) << hwy::TargetName(target);
+    const Mover mover(loops, width, gaps, /*uses=*/1000, absl::MakeSpan(spare));
+    EXPECT_EQ(mover.kernel(), kernel.value_or(mover.kernel()))
+        << hwy::TargetName(target);
     std::vector<std::byte> actual = before;
     mover.Run(actual.data(), &source[below]);
     EXPECT_TRUE(actual == expected) << hwy::TargetName(target);
@@ -110,17 +115,56 @@ TEST(MoverTest, ShufflesShortInnerLoops) {
               {{2, 1, {0}}, {400, 2, {1}}});  // Repetition.
 }
 
-TEST(MoverTest, MergesPassesWhereAVectorHasManySources) {
-  if (BestShuffleKernel().vector_bytes < 64) GTEST_SKIP();
-  const Mover mover({{13, 1, {500}}, {333, 13, {1}}}, 1, Gaps::kForeign, 1000);
-  EXPECT_EQ(mover.kernel(), Kernel::kShuffle);
-  std::vector<std::byte> from(12 * 500 + 333);
-  for (size_t i = 0; i < from.size(); ++i)
-    from[i] = static_cast<std::byte>(i * 7 + i / 251);
-  std::vector<std::byte> to(size_t{13} * 333);
-  mover.Run(to.data(), from.data());
-  for (size_t i = 0; i < to.size(); ++i)
-    ASSERT_EQ(to[i], from[i % 13 * 500 + i / 13]) << i;
+TEST(MoverTest, AWideShuffleTakesManyWindowsAndSharesThem) {
+  if (!BestShuffleKernel().shares) GTEST_SKIP();
+  struct Layout {
+    int64_t width;
+    Loops loops;
+  };
+  for (const Layout& layout : {
+           Layout{1, {{13, 1, {500}}, {333, 13, {1}}}},    // Neighbours share.
+           Layout{1, {{333, 1, {-13}}, {13, 333, {-1}}}},  // Siblings do.
+           Layout{7, {{40, 7, {300}}, {23, 280, {7}}}},
+           Layout{3, {{90, 3, {300}}, {23, 270, {3}}}},  // In two passes.
+       }) {
+    EXPECT_EQ(Mover(layout.loops, layout.width, Gaps::kForeign, 1000).kernel(),
+              Kernel::kShuffle);
+    ExpectMoved(std::nullopt, layout.width, layout.loops, Gaps::kForeign);
+  }
+}
+
+// Short loops in any order, with gaps, reversals and repeats.
+TEST(MoverTest, MovesRandomBlocks) {
+  std::mt19937 random(1);
+  const auto upto = [&](int64_t most) -> int64_t {
+    return 1 + random() % most;
+  };
+  for (int round = 0; round < 600; ++round) {
+    SCOPED_TRACE(round);
+    const int64_t width = upto(3) == 1 ? upto(20) : int64_t{1} << (upto(3) - 1);
+    Loops loops;
+    int64_t stride = width;
+    for (int64_t room = 6000 / width; room > 1; room /= loops.back().extent) {
+      const int64_t extent = std::min(room, 1 + upto(upto(3) == 1 ? 90 : 9));
+      if (upto(8) == 1) stride += upto(2 * width);
+      const int64_t kind = upto(12);
+      loops.push_back({extent,
+                       0,
+                       {kind == 1  ? 0
+                        : kind < 4 ? -stride
+                                   : stride}});
+      stride *= extent;
+    }
+    std::shuffle(loops.begin(), loops.end(), random);
+    stride = width;
+    for (Loop& loop : loops) {
+      if (upto(10) == 1) stride += upto(2 * width);
+      loop.to = stride;
+      stride *= loop.extent;
+    }
+    ExpectMoved(std::nullopt, width, loops,
+                round % 2 == 0 ? Gaps::kOurs : Gaps::kForeign);
+  }
 }
 
 TEST(MoverCacheTest, ALayoutThatComesBackGetsABetterPlanAndKeepsIt) {

@@ -14,9 +14,10 @@
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/operation.h"
+#include "restride/cpu/row_loops.h"
+#include "restride/cpu/rows.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/shuffle.h"
-#include "restride/cpu/stores.h"
 #include "restride/cpu/stream.h"
 #include "restride/cpu/tiling.h"
 #include "restride/cpu/walk.h"
@@ -31,9 +32,6 @@ constexpr int64_t kLongStreamBytes = 32 << 10;
 
 // A run of results this long is streamed as it is computed, with no stage.
 constexpr int64_t kLongRunBytes = 1024;
-
-// What a call of a row function takes between two turns of the prefetches.
-constexpr int64_t kBytesPerReport = 2048;
 
 // What the programs of one walk share. Operands count from the destination.
 template <int N>
@@ -124,55 +122,106 @@ class CopyProgram : public BlockProgram {
   BlockLines source_lines_;
 };
 
+// How an operand lies along some loops.
+enum class Lie { kScattered, kDense, kStill };
+
+// `loops` have dense destinations.
+Lie LieOfSource(LoopSpan loops) {
+  if (std::all_of(loops.begin(), loops.end(),
+                  [](const Loop& loop) { return loop.from[0] == loop.to; }))
+    return Lie::kDense;
+  return std::all_of(loops.begin(), loops.end(),
+                     [](const Loop& loop) { return loop.from[0] == 0; })
+             ? Lie::kStill
+             : Lie::kScattered;
+}
+
+// Computes on rows. An operand that lacks them goes through a stage.
 template <int N>
 class ComputeProgram : public BlockProgram {
  public:
   ComputeProgram(Space<N>& space, const BlockShape& shape)
-      : space_(space),
-        operation_(space.operation),
-        per_report_(kBytesPerReport /
-                    std::max(operation_.to_width, operation_.from_width)) {
+      : space_(space), operation_(space.operation) {
     const Loops out =
         FromStage(space.BlockLoops(shape, 0), operation_.to_width);
-    points_ = NumIterations(out);
+    const bool streams = space.worker.stream;
     const bool overlaps = shape.overlap.follows || shape.overlap.halo_bytes > 0;
-    unstaged_ = IsDense(out, operation_.to_width) && !overlaps &&
-                (!space.worker.stream ||
-                 points_ * operation_.to_width >= kLongRunBytes);
-    if (!unstaged_ || space.worker.prefetch) {
-      writer_.emplace(space.Writer(shape, out));
-      Prefetch(0, writer_->lines());
-    }
+    one_run_ =
+        IsDense(out, operation_.to_width) && !overlaps &&
+        (!streams || NumIterations(out) * operation_.to_width >= kLongRunBytes);
+    const size_t row_rank = streams && one_run_ ? out.size() : RowRank(out);
+
+    plan::Nest<N> nest;
+    for (const Loop& loop : out) nest.Push({loop.extent, loop.to, {}});
+    bool repeats = N == 1;
     for (int s = 0; s < N; ++s) {
       source_lines_[s] = space.SourceLines(shape, s + 1);
       Prefetch(s + 1, source_lines_[s]);
       const Loops in =
           ToStage(space.BlockLoops(shape, s + 1), operation_.from_width);
-      if (IsDense(in, operation_.from_width)) continue;
-      readers_[s] =
-          FindMover(in, operation_.from_width, Gaps::kOurs, shape.uses,
-                    absl::MakeSpan(space.worker.scratch.spare));
+      // One that is staged once for many blocks need not cut the rows short.
+      const bool stays =
+          shape.next_along >= 0 && shape.Step(space.strides[s + 1]) == 0;
+      const Lie lie =
+          LieOfSource(LoopSpan(in).first(stays ? in.size() : row_rank));
+      if (lie == Lie::kScattered ||
+          (lie == Lie::kStill && std::exchange(repeats, true))) {
+        readers_[s] =
+            FindMover(in, operation_.from_width, Gaps::kOurs, shape.uses,
+                      absl::MakeSpan(space.worker.scratch.spare));
+      }
+      for (size_t i = 0; i < in.size(); ++i)
+        nest.axes[i].from[s] = readers_[s] ? in[i].to : in[i].from[0];
+    }
+
+    if (!overlaps &&
+        IsDense(LoopSpan(out).first(row_rank), operation_.to_width))
+      direct_.emplace(operation_, Merged(nest));
+    if (streams && !one_run_ && direct_ && !direct_->FillsLines())
+      direct_.reset();
+    if (!direct_ || space.worker.prefetch || streams) {
+      for (size_t i = 0; i < out.size(); ++i) nest.axes[i].to = out[i].from[0];
+      to_stage_.emplace(operation_, Merged(nest));
+      writer_.emplace(space.Writer(shape, out));
+      Prefetch(0, writer_->lines());
     }
   }
 
   void Run(Addresses at, Fetches& fetches) override {
-    Pointers<N> dense = {at[0]};
-    for (int s = 0; s < N; ++s) dense[s + 1] = Staged(s, at, fetches);
-    if (unstaged_ && !space_.worker.stream)
-      return Compute(dense, points_, Stores::kCached, fetches);
-    // Widths are powers of two.
-    const auto address = reinterpret_cast<uintptr_t>(at[0]);
-    if (unstaged_ && (address & (operation_.to_width - 1)) == 0)
-      return StreamRun(dense, fetches);
-
-    std::byte* const result = dense[0] = space_.worker.scratch.result.bytes;
-    Compute(dense, points_, Stores::kCached, fetches);
+    Pointers<N> rows = {at[0]};
+    for (int s = 0; s < N; ++s) rows[s + 1] = Staged(s, at, fetches);
+    if (direct_) {
+      if (!space_.worker.stream)
+        return Compute(*direct_, rows, Stores::kCached, fetches);
+      // Widths are powers of two.
+      const auto address = reinterpret_cast<uintptr_t>(at[0]);
+      if (one_run_ && (address & (operation_.to_width - 1)) == 0)
+        return StreamRun(rows, fetches);
+      if (address % kLineBytes == 0)
+        return Compute(*direct_, rows, Stores::kStreamed, fetches);
+    }
+    std::byte* const result = rows[0] = space_.worker.scratch.result.bytes;
+    Compute(*to_stage_, rows, Stores::kCached, fetches);
     // The result is in the destination's order, and so needs no further stage.
     writer_->Write(at[0], result, nullptr, space_.seam, fetches);
   }
 
  private:
-  // Returns where the block of a source lies dense.
+  static plan::Nest<N> Merged(plan::Nest<N> nest) {
+    plan::MergeNeighbours(nest);
+    return nest;
+  }
+
+  // The fewest loops that make a long row, or else all of them.
+  size_t RowRank(LoopSpan loops) const {
+    int64_t bytes = std::max(operation_.to_width, operation_.from_width);
+    size_t rank = 0;
+    for (; rank < loops.size() && bytes < kLongRowBytes; ++rank)
+      bytes *= loops[rank].extent;
+    return rank;
+  }
+
+  // Returns where the block of a source has its rows.
   std::byte* Staged(int s, Addresses at, Fetches& fetches) {
     if (!readers_[s]) return at[s + 1];
     std::byte* const stage = space_.worker.scratch.sources[s].bytes;
@@ -184,60 +233,46 @@ class ComputeProgram : public BlockProgram {
     return stage;
   }
 
-  // Computes `count` elements, and moves `at` past them.
-  void Compute(Pointers<N>& at, int64_t count, Stores stores,
+  void Compute(RowLoops<N>& loops, const Pointers<N>& at, Stores stores,
                Fetches& fetches) {
-    const bool streams = stores == Stores::kStreamed;
-    const int64_t work = N * operation_.from_width + 2 * operation_.to_width;
-    while (count > 0) {
-      const int64_t part = streams || fetches.wants_reports()
-                               ? std::min(count, per_report_)
-                               : count;
-      if (streams) {
-        fetches.ReportStreamed(part * operation_.to_width / kLineBytes);
-      } else {
-        fetches.Report(part * work / kLineBytes);
-      }
-      space_.ok &= operation_.Apply<N>(at, part, stores);
-      at[0] += part * operation_.to_width;
-      for (int s = 1; s <= N; ++s) at[s] += part * operation_.from_width;
-      count -= part;
-    }
+    space_.ok &= loops.Run(at, stores, fetches);
   }
 
   // An end of the run with a partial line goes through the stage, with a whole
   // line beside it, so that the seam can join it to the next run.
-  void StreamRun(Pointers<N>& at, Fetches& fetches) {
+  void StreamRun(const Pointers<N>& at, Fetches& fetches) {
+    const plan::Axis<N>& run = direct_->row();
     const auto width = static_cast<uint32_t>(operation_.to_width);
     const uint32_t head = -reinterpret_cast<uintptr_t>(at[0]) % kLineBytes;
-    const uint32_t tail = (points_ * width - head) % kLineBytes;
+    const uint32_t tail = (run.extent * width - head) % kLineBytes;
     const auto with_a_line = [&](uint32_t bytes) -> int64_t {
       return bytes == 0 ? 0 : (bytes + uint32_t{kLineBytes}) / width;
     };
     const int64_t first = with_a_line(head);
     const int64_t last = with_a_line(tail);
-    StreamEnd(at, first, fetches);
-    Compute(at, points_ - first - last, Stores::kStreamed, fetches);
-    StreamEnd(at, last, fetches);
+    if (first > 0) StreamEnd(at, first, fetches);
+    space_.ok &=
+        direct_->RunRow(Moved(at, run, first), run.extent - first - last,
+                        Stores::kStreamed, fetches);
+    if (last > 0) StreamEnd(Moved(at, run, run.extent - last), last, fetches);
   }
 
-  void StreamEnd(Pointers<N>& at, int64_t count, Fetches& fetches) {
-    if (count == 0) return;
+  void StreamEnd(Pointers<N> at, int64_t count, Fetches& fetches) {
     std::byte* const stage = space_.worker.scratch.result.bytes;
     std::byte* const to = std::exchange(at[0], stage);
-    Compute(at, count, Stores::kCached, fetches);
-    ends_.Stream(to, stage, at[0] - stage, space_.seam, fetches);
-    at[0] = to + (at[0] - stage);
+    space_.ok &= direct_->RunRow(at, count, Stores::kCached, fetches);
+    ends_.Stream(to, stage, count * operation_.to_width, space_.seam, fetches);
   }
 
   Space<N>& space_;
   const Operation& operation_;
-  const int64_t per_report_;  // Elements.
-  int64_t points_;
-  bool unstaged_;  // The results are one run, computed where it lies.
+  bool one_run_;  // Of results. If they are streamed, it is one row too.
+  std::optional<RowLoops<N>>
+      direct_;  // If they can be computed where they lie.
+  std::optional<RowLoops<N>> to_stage_;
 
   std::array<BlockLines, N> source_lines_;
-  std::array<SharedMover, N> readers_;  // Unless dense where it lies.
+  std::array<SharedMover, N> readers_;  // Unless used where it lies.
   std::optional<BlockWriter> writer_;
   RunStreamer ends_;
 };

@@ -9,7 +9,7 @@
 
 #include "restride/cpu/arithmetic.h"
 #include "restride/cpu/convert.h"
-#include "restride/cpu/stores.h"
+#include "restride/cpu/rows.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/nest.h"
 #include "restride/shape/dtype.h"
@@ -28,6 +28,13 @@ Pointers<N> PointersOf(const plan::Nest<N>& nest) {
   return pointers;
 }
 
+template <int N>
+Pointers<N> Moved(Pointers<N> at, const plan::Axis<N>& loop, int64_t steps) {
+  at[0] += steps * loop.to;
+  for (int s = 0; s < N; ++s) at[s + 1] += steps * loop.from[s];
+  return at;
+}
+
 // With neither function it copies.
 struct Operation {
   static Operation Copy(int64_t width) {
@@ -44,14 +51,13 @@ struct Operation {
 
   bool copies() const { return convert == nullptr && binary == nullptr; }
 
-  // Computes a dense row. Returns false if it met an integer zero divisor.
+  // Returns false if it met an integer zero divisor.
   template <int N>
-  bool Apply(const Pointers<N>& at, int64_t count,
-             Stores stores = Stores::kCached) const {
+  bool Call(const Pointers<N>& at, const Rows& rows) const {
     if constexpr (N == 2) {
-      return binary(at[1], at[2], at[0], count, stores);
+      return binary(at[1], at[2], at[0], rows);
     } else {
-      convert(at[1], at[0], count, stores);
+      convert(at[1], at[0], rows);
       return true;
     }
   }

@@ -1,5 +1,6 @@
 #include "restride/cpu/shuffle_kernel.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -19,75 +20,193 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Only AVX-512 VBMI shuffles bytes across more than 16 in one instruction.
+// Only AVX-512 VBMI shuffles bytes across more than 16 in one instruction, and
+// from two vectors. Only there does a load cost more than a shuffle.
 constexpr bool kWide = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL;
 using D = hn::FixedTag<uint8_t, kWide ? 64 : 16>;
+using V = hn::Vec<D>;
 
-using Store = ShufflePass::Store;
+// The windows of a pass that keeps its one output's tables in registers.
+constexpr int kFewWindows = 8;
+
+using Store = ShuffleOutput::Store;
+
+// An output's tables, in registers.
+template <int kWindows>
+class Builder {
+ public:
+  HWY_INLINE explicit Builder(const ShuffleOutput& output)
+      : lanes_(hn::Load(D(), output.lane)),
+        window_(hn::Load(D(), output.window)) {
+    HWY_UNROLL(4)
+    for (int bit = 0; bit < kBits; ++bit)
+      bits_[bit] = hn::TestBit(window_, hn::Set(D(), 1 << bit));
+  }
+
+  // Takes each byte from `shift` further on in its window.
+  HWY_INLINE void Build(const V (&windows)[kWindows], V shift, Store store,
+                        uint8_t* to) const {
+    const D d;
+    const V v = Pick<0, kBits>(windows, hn::Add(lanes_, shift));
+    if (HWY_LIKELY(store == Store::kWhole)) return hn::StoreU(v, d, to);
+    const auto written = hn::Ne(window_, hn::Set(d, ShuffleOutput::kKeep));
+    if (kWide && store == Store::kMasked)
+      return hn::BlendedStore(v, written, d, to);
+    hn::StoreU(hn::IfThenElse(written, v, hn::LoadU(d, to)), d, to);
+  }
+
+ private:
+  static constexpr int kBits = hwy::CeilLog2(kWindows);
+
+  // From the windows whose numbers differ from kFirst in their low bits alone.
+  template <int kFirst, int kLowBits>
+  HWY_INLINE V Pick(const V (&windows)[kWindows], V lanes) const {
+    const D d;
+    constexpr int kSecond = kFirst + (1 << kLowBits) / 2;
+    if constexpr (kLowBits == 0) {
+      return hn::TableLookupLanes(windows[kFirst],
+                                  hn::IndicesFromVec(d, lanes));
+    } else if constexpr (kSecond >= kWindows) {
+      return Pick<kFirst, kLowBits - 1>(windows, lanes);
+    } else if constexpr (kWide && kLowBits == 1) {
+      return hn::TwoTablesLookupLanes(d, windows[kFirst], windows[kSecond],
+                                      hn::IndicesFromVec(d, lanes));
+    } else {
+      return hn::IfThenElse(bits_[kLowBits - 1],
+                            Pick<kSecond, kLowBits - 1>(windows, lanes),
+                            Pick<kFirst, kLowBits - 1>(windows, lanes));
+    }
+  }
+
+  V lanes_;
+  V window_;
+  hn::Mask<D> bits_[std::max(kBits, 1)] = {};
+};
+
+// A pass, over some of the repeats.
+struct Work {
+  uint8_t* to;
+  const uint8_t* from;
+  const int64_t* windows;
+  absl::Span<const ShuffleOutput> outputs;
+  absl::Span<const Offsets> siblings;
+  absl::Span<const Offsets> repeats;
+};
+
+template <int kWindows>
+class Loader {
+ public:
+  HWY_INLINE explicit Loader(const Work& work) {
+    HWY_UNROLL(16)
+    for (int w = 0; w < kWindows; ++w) in_[w] = work.from + work.windows[w];
+  }
+  HWY_INLINE void Load(int64_t offset, V (&windows)[kWindows]) const {
+    HWY_UNROLL(16)
+    for (int w = 0; w < kWindows; ++w)
+      windows[w] = hn::LoadU(D(), in_[w] + offset);
+  }
+
+ private:
+  const uint8_t* in_[kWindows];
+};
 
 template <int kWindows, Store kStore>
-void RunPass(std::byte* to, const std::byte* from, const ShufflePass& pass,
-             absl::Span<const Offsets> repeats) {
-  const D d;
-  const auto lanes = hn::IndicesFromVec(d, hn::LoadU(d, pass.lane));
-  const auto window = hn::LoadU(d, pass.window);
-  const auto written = hn::Ne(window, hn::Set(d, ShufflePass::kKeep));
-  auto* const out = reinterpret_cast<uint8_t*>(to) + pass.to;
-  const uint8_t* in[kWindows];
-  hn::Mask<D> takes[kWindows];
-  HWY_UNROLL(8)
-  for (int w = 0; w < kWindows; ++w) {
-    in[w] = reinterpret_cast<const uint8_t*>(from) + pass.from[w];
-    takes[w] = hn::Eq(window, hn::Set(d, static_cast<uint8_t>(w)));
+void BuildOne(const Work& work) {
+  const Loader<kWindows> loader(work);
+  const Builder<kWindows> builder(work.outputs[0]);
+  uint8_t* const out = work.to + work.outputs[0].to;
+  for (const Offsets at : work.repeats) {
+    V windows[kWindows];
+    loader.Load(at.from, windows);
+    builder.Build(windows, hn::Zero(D()), kStore, out + at.to);
   }
-  for (const Offsets at : repeats) {
-    auto v = hn::TableLookupLanes(hn::LoadU(d, in[0] + at.from), lanes);
-    HWY_UNROLL(8)
-    for (int w = 1; w < kWindows; ++w) {
-      v = hn::IfThenElse(
-          takes[w], hn::TableLookupLanes(hn::LoadU(d, in[w] + at.from), lanes),
-          v);
-    }
-    if constexpr (kStore == Store::kWhole) {
-      hn::StoreU(v, d, out + at.to);
-    } else if constexpr (kStore == Store::kMasked) {
-      hn::BlendedStore(v, written, d, out + at.to);
-    } else {
-      hn::StoreU(hn::IfThenElse(written, v, hn::LoadU(d, out + at.to)), d,
-                 out + at.to);
+}
+
+template <int kWindows, bool kSiblings>
+void BuildMany(const Work& work) {
+  // A copy, which the stores through byte pointers cannot alias.
+  const Work own = work;
+  const Loader<kWindows> loader(own);
+  for (const Offsets at : own.repeats) {
+    V windows[kWindows];
+    loader.Load(at.from, windows);
+    for (const ShuffleOutput& output : own.outputs) {
+      const Builder<kWindows> builder(output);
+      const Store store = output.store;
+      uint8_t* const out = own.to + (at.to + output.to);
+      if constexpr (kSiblings) {
+        for (const Offsets& sibling : own.siblings) {
+          builder.Build(windows,
+                        hn::Set(D(), static_cast<uint8_t>(sibling.from)), store,
+                        out + sibling.to);
+        }
+      } else {
+        builder.Build(windows, hn::Zero(D()), store, out);
+      }
     }
   }
 }
 
 template <size_t... kFewer>
-constexpr auto KernelsFor(
+constexpr auto BuildersOfOne(
     std::index_sequence<kFewer...> /*windows, less one*/) {
   constexpr Store kLast = kWide ? Store::kMasked : Store::kMerged;
-  return std::array{std::array{&RunPass<kFewer + 1, Store::kWhole>,
-                               &RunPass<kFewer + 1, Store::kMerged>,
-                               &RunPass<kFewer + 1, kLast>}...};
+  return std::array{std::array{&BuildOne<kFewer + 1, Store::kWhole>,
+                               &BuildOne<kFewer + 1, Store::kMerged>,
+                               &BuildOne<kFewer + 1, kLast>}...};
+}
+
+template <size_t... kFewer>
+constexpr auto BuildersOfMany(
+    std::index_sequence<kFewer...> /*windows, less one*/) {
+  return std::array{std::array{&BuildMany<kFewer + 1, false>,
+                               &BuildMany<kFewer + 1, true>}...};
+}
+
+constexpr int kMaxWindows = kWide ? ShufflePass::kMaxWindows : kFewWindows;
+
+template <bool kShares = kWide>
+HWY_INLINE void RunPass(int windows, const Work& work) {
+  static constexpr auto kOfOne =
+      BuildersOfOne(std::make_index_sequence<kFewWindows>());
+  if constexpr (kShares) {
+    static constexpr auto kOfMany =
+        BuildersOfMany(std::make_index_sequence<kShares ? kMaxWindows : 0>());
+    const bool siblings = work.siblings.size() > 1;
+    if (siblings || work.outputs.size() > 1 || windows > kFewWindows)
+      return kOfMany[windows - 1][siblings ? 1 : 0](work);
+  }
+  kOfOne[windows - 1][static_cast<int>(work.outputs[0].store)](work);
 }
 
 void RunPasses(std::byte* to, const std::byte* from,
-               absl::Span<const ShufflePass> passes,
-               absl::Span<const Offsets> repeats, Fetches& fetches) {
-  static constexpr auto kKernels =
-      KernelsFor(std::make_index_sequence<ShufflePass::kMaxWindows>());
-  // A pass keeps its tables in registers over a batch of repeats, which is
-  // small enough to be in L1 still for the next pass.
-  const size_t length =
+               const ShuffleTables& tables, Fetches& fetches) {
+  // A batch of repeats is small enough to be in L1 still for the next pass.
+  const uint32_t stores = tables.passes[0].outputs * tables.siblings.size();
+  const uint32_t vectors =
       (fetches.wants_reports() ? 2048 : 4096) / hn::MaxLanes(D());
-  for (size_t first = 0; first < repeats.size(); first += length) {
-    const absl::Span<const Offsets> batch = repeats.subspan(first, length);
-    for (const ShufflePass& pass : passes) {
-      kKernels[pass.windows - 1][static_cast<int>(pass.store)](to, from, pass,
-                                                               batch);
-      fetches.Report(static_cast<int64_t>(batch.size()) * (pass.windows + 1));
+  const size_t length = stores == 1 ? vectors : vectors / stores + 1;
+  Work work = {reinterpret_cast<uint8_t*>(to),
+               reinterpret_cast<const uint8_t*>(from)};
+  work.siblings = tables.siblings;
+  for (size_t first = 0; first < tables.repeats.size(); first += length) {
+    work.repeats = absl::MakeConstSpan(tables.repeats).subspan(first, length);
+    const ShuffleOutput* outputs = tables.outputs.data();
+    for (const ShufflePass& pass : tables.passes) {
+      work.windows = pass.from;
+      work.outputs = absl::MakeConstSpan(outputs, pass.outputs);
+      outputs += pass.outputs;
+      RunPass(pass.windows, work);
+      fetches.Report(static_cast<int64_t>(
+          work.repeats.size() *
+          (pass.windows + work.outputs.size() * work.siblings.size())));
     }
   }
 }
 
-ShuffleKernel Describe() { return {hn::MaxLanes(D()), kWide, &RunPasses}; }
+ShuffleKernel Describe() {
+  return {hn::MaxLanes(D()), kMaxWindows, kWide, kWide, &RunPasses};
+}
 
 }  // namespace
 }  // namespace restride::cpu::HWY_NAMESPACE

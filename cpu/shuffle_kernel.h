@@ -5,17 +5,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
-#include "absl/types/span.h"
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 
 namespace restride::cpu {
 
-// Builds one vector of the destination from vectors of the source.
-struct ShufflePass {
+// One vector of the destination.
+struct ShuffleOutput {
   static constexpr int kMaxBytes = 64;
-  static constexpr int kMaxWindows = 8;
   static constexpr uint8_t kKeep = 0xFF;
 
   // What becomes of the bytes that no window has.
@@ -25,22 +24,49 @@ struct ShufflePass {
     kMasked,  // They are left alone.
   };
 
+  // For each byte: which window has it, or kKeep; and where in that window, or
+  // in its pair of windows if the kernel `shares`.
+  alignas(kMaxBytes) uint8_t window[kMaxBytes];
+  uint8_t lane[kMaxBytes];
   int64_t to;
+  Store store;
+};
+
+// Loads windows, which are vectors of the source, and builds the next so many
+// outputs from them.
+struct ShufflePass {
+  static constexpr int kMaxWindows = 16;
+
   int64_t from[kMaxWindows];
   int windows;
-  Store store;
-  // For each byte: which window has it, or kKeep; and where in that window.
-  uint8_t window[kMaxBytes];
-  uint8_t lane[kMaxBytes];
+  int outputs;
+};
+
+struct ShuffleTables {
+  size_t Bytes() const {
+    return passes.capacity() * sizeof(ShufflePass) +
+           outputs.capacity() * sizeof(ShuffleOutput) +
+           (siblings.size() + repeats.size()) * sizeof(Offsets);
+  }
+
+  std::vector<ShufflePass> passes;
+  std::vector<ShuffleOutput> outputs;
+  // Each output is also built at these offsets, the first of which is zero,
+  // from the same windows.
+  std::vector<Offsets> siblings;
+  // Where all of that is done.
+  std::vector<Offsets> repeats;
 };
 
 // What the CPU's byte shuffle can do.
 struct ShuffleKernel {
   int64_t vector_bytes;
-  bool masks_stores;  // Whether it takes Store::kMasked.
-  void (*run)(std::byte* to, const std::byte* from,
-              absl::Span<const ShufflePass> passes,
-              absl::Span<const Offsets> repeats, Fetches& fetches);
+  int max_windows;
+  // Whether it takes Store::kMasked, and passes that store more than once.
+  bool masks_stores;
+  bool shares;
+  void (*run)(std::byte* to, const std::byte* from, const ShuffleTables& tables,
+              Fetches& fetches);
 };
 
 ShuffleKernel BestShuffleKernel();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -205,6 +206,34 @@ TEST(StreamingTest, ComputesRowsThatStartAndEndAnywhereInALine) {
               return Sub(on, ViewOf(a).Reshape({9, 1, -1}).Slice(2, {5}),
                          ViewOf(b).Reshape({20, length}),
                          out.Reshape({9, 20, pitch}).Slice(2, {0, length}));
+            });
+      }
+    }
+  }
+}
+
+TEST(StreamingTest, ComputesOnRowsWhereTheyLie) {
+  constexpr int64_t kRows = 400;
+  const auto scales = Pattern<uint32_t>(kRows);
+  const ConstView scale = ViewOf(scales).Reshape({8, 50, 1});
+  for (const int64_t length : {32, 48, 77, 3000}) {
+    const auto values = Pattern<uint32_t>(kRows * (length + 9));
+    const ConstView cropped =
+        ViewOf(values).Reshape({8, 50, -1}).Slice(2, {9}).Flip(1);
+    const ConstView transposed =
+        ViewOf(values).Reshape({-1, 8, 50}).Slice(0, {9}).Permute({1, 2, 0});
+    const int64_t pitch = (length / 16 + 1) * 16;
+    // One of the shifts puts the rows on the boundaries of lines.
+    for (const int64_t shift : {0, 16, 32, 48}) {
+      for (const auto& sources :
+           {std::pair(cropped, scale), std::pair(scale, transposed),
+            std::pair(scale, scale.Flip(0))}) {
+        if (length > 100 && shift > 0) continue;
+        ExpectAsReference<uint32_t>(
+            kRows * pitch, shift, [&](const Backend& on, const View& out) {
+              return Sub(on, sources.first.BroadcastTo({8, 50, length}),
+                         sources.second,
+                         out.Reshape({8, 50, pitch}).Slice(2, {0, length}));
             });
       }
     }

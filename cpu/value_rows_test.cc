@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -54,9 +55,8 @@ T At(const std::byte* row, size_t index) {
 }
 
 template <typename From, typename To, Overflow kOverflow>
-void ScalarConvert(const std::byte* from, std::byte* to, size_t count,
-                   Stores /*stores*/) {
-  for (size_t i = 0; i < count; ++i) {
+void ScalarConvert(const std::byte* from, std::byte* to, const Rows& rows) {
+  for (size_t i = 0; i < rows.length; ++i) {
     const To result = numeric::Convert<To>(At<From>(from, i), kOverflow);
     std::memcpy(to + i * sizeof(To), &result, sizeof(To));
   }
@@ -80,9 +80,9 @@ ConvertFn FindScalarConvert(DType from, DType to, Overflow overflow) {
 
 template <BinaryOp kOp, typename T>
 bool ScalarBinary(const std::byte* a, const std::byte* b, std::byte* out,
-                  size_t count, Stores /*stores*/) {
+                  const Rows& rows) {
   bool ok = true;
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < rows.length; ++i) {
     if constexpr (numeric::kDividesIntegers<kOp, T>) ok &= At<T>(b, i) != 0;
     const auto result = numeric::Apply<kOp>(At<T>(a, i), At<T>(b, i));
     std::memcpy(out + i * sizeof(result), &result, sizeof(result));
@@ -148,12 +148,12 @@ void CheckConvert(ConvertFn convert, DType from, const Bytes& source, DType to,
   const size_t total = source.size() / SizeOf(from);
   const Bytes blank(expected.size(), std::byte{0x5A});
   Bytes actual = blank;
-  convert(source.data(), actual.data(), total, Stores::kCached);
+  convert(source.data(), actual.data(), {total});
   ASSERT_EQ(test::FirstDifference(to, actual, expected), "");
   ASSERT_EQ(StreamedDifference(to, expected,
                                [&](std::byte* out, size_t count) {
-                                 convert(source.data(), out, count,
-                                         Stores::kStreamed);
+                                 convert(source.data(), out,
+                                         {count, Stores::kStreamed});
                                }),
             "");
   for (const size_t count : kShortCounts) {
@@ -161,8 +161,7 @@ void CheckConvert(ConvertFn convert, DType from, const Bytes& source, DType to,
     const bool in_place = SizeOf(from) == SizeOf(to) && count % 2 == 1;
     ShortRow in(source, count * SizeOf(from), /*output=*/false);
     ShortRow out(in_place ? source : blank, count * SizeOf(to), true);
-    convert(in_place ? out.data() : in.data(), out.data(), count,
-            Stores::kCached);
+    convert(in_place ? out.data() : in.data(), out.data(), {count});
     ASSERT_EQ(out.Difference(to, expected), "") << "count " << count;
   }
 }
@@ -207,14 +206,13 @@ void CheckBinary(BinaryFn apply, DType dtype, const test::Operands& operands,
   const size_t total = operands.a.size() / SizeOf(dtype);
   const Bytes blank(expected.size(), std::byte{0x5A});
   Bytes actual = blank;
-  ASSERT_EQ(apply(operands.a.data(), operands.b.data(), actual.data(), total,
-                  Stores::kCached),
+  ASSERT_EQ(apply(operands.a.data(), operands.b.data(), actual.data(), {total}),
             first_error == total);
   ASSERT_EQ(test::FirstDifference(result, actual, expected), "");
   ASSERT_EQ(StreamedDifference(result, expected,
                                [&](std::byte* out, size_t count) {
                                  apply(operands.a.data(), operands.b.data(),
-                                       out, count, Stores::kStreamed);
+                                       out, {count, Stores::kStreamed});
                                }),
             "");
   for (const size_t count : kShortCounts) {
@@ -224,10 +222,9 @@ void CheckBinary(BinaryFn apply, DType dtype, const test::Operands& operands,
     ShortRow b(operands.b, count * SizeOf(dtype), /*output=*/false);
     ShortRow out(over_a ? operands.a : (over_b ? operands.b : blank),
                  count * SizeOf(result), /*output=*/true);
-    ASSERT_EQ(
-        apply(over_a ? out.data() : a.data(), over_b ? out.data() : b.data(),
-              out.data(), count, Stores::kCached),
-        count <= first_error);
+    ASSERT_EQ(apply(over_a ? out.data() : a.data(),
+                    over_b ? out.data() : b.data(), out.data(), {count}),
+              count <= first_error);
     ASSERT_EQ(out.Difference(result, expected), "") << "count " << count;
   }
 }
@@ -267,6 +264,91 @@ TEST(ValueRows, EveryOpMatchesTheReference) {
   }
   // Twelve dtypes, less true division of the eight integers.
   EXPECT_EQ(taken, 12 * kNumBinaryOps - 8);
+}
+
+// Three rows with gaps between them, whose sources are taken from the last.
+Rows SpacedRows(size_t length, size_t to_width, size_t from_width) {
+  const auto pitch = static_cast<int64_t>(length * from_width);
+  return {length,
+          Stores::kCached,
+          3,
+          static_cast<int64_t>(length * to_width) + 5,
+          {-pitch - 3, pitch + 1}};
+}
+
+Bytes Noise(size_t size) {
+  Bytes bytes(size);
+  for (size_t i = 0; i < size; ++i)
+    bytes[i] = static_cast<std::byte>(1 + (i * 37 + i / 7) % 120);
+  return bytes;
+}
+
+TEST(ValueRows, ACastOfRowsIsThatOfEach) {
+  const Bytes source = Noise(8000);
+  for (const auto& [from, to] : {std::pair(DType::kF32, DType::kBF16),
+                                 std::pair(DType::kU8, DType::kF64),
+                                 std::pair(DType::kI32, DType::kU32)}) {
+    for (const auto& [name, convert] :
+         Variants(ConvertFn(), [&, f = from, t = to] {
+           return FindConvert(f, t, Overflow::kIeee);
+         })) {
+      for (const size_t length : kShortCounts) {
+        const Rows rows = SpacedRows(length, SizeOf(to), SizeOf(from));
+        Bytes expected(3 * rows.to_pitch);
+        Bytes actual = expected;
+        for (int64_t row = 0; row < 3; ++row) {
+          convert(&source[5000 + row * rows.from_pitch[0]],
+                  &expected[row * rows.to_pitch], {length});
+        }
+        convert(&source[5000], actual.data(), rows);
+        ASSERT_EQ(actual, expected)
+            << name << ", " << SizeOf(from) << ", " << length;
+      }
+    }
+  }
+}
+
+void CheckRows(BinaryFn apply, size_t width, size_t to_width, size_t length) {
+  const Bytes source = Noise(8000);
+  for (const int repeated : {-1, 0, 1}) {
+    Rows rows = SpacedRows(length, to_width, width);
+    if (repeated >= 0) rows.repeats[repeated] = true;
+    const std::byte* const first[] = {&source[5000], source.data()};
+    Bytes expected(3 * rows.to_pitch);
+    Bytes actual = expected;
+    for (int64_t row = 0; row < 3; ++row) {
+      Bytes dense[2];
+      for (int s = 0; s < 2; ++s) {
+        for (size_t i = 0; i < length * width; ++i) {
+          dense[s].push_back(
+              (first[s] +
+               row * rows.from_pitch[s])[s == repeated ? i % width : i]);
+        }
+      }
+      apply(dense[0].data(), dense[1].data(), &expected[row * rows.to_pitch],
+            {length});
+    }
+    ASSERT_TRUE(apply(first[0], first[1], actual.data(), rows));
+    ASSERT_EQ(actual, expected) << "repeating source " << repeated;
+  }
+}
+
+TEST(ValueRows, AnOpOnRowsIsThatOnEachWithItsElementsRepeated) {
+  for (const DType dtype : AllDTypes()) {
+    for (const BinaryOp op :
+         {BinaryOp::kSub, BinaryOp::kDivFloor, BinaryOp::kGreater}) {
+      if (FindBinary(op, dtype) == nullptr) continue;
+      for (const auto& [name, apply] :
+           Variants(BinaryFn(), [&] { return FindBinary(op, dtype); })) {
+        for (const size_t length : {1, 3, 64, 65, 257}) {
+          SCOPED_TRACE(absl::StrCat(name, ": op ", static_cast<int>(op), " on ",
+                                    length, " of ", dtype));
+          CheckRows(apply, SizeOf(dtype), IsComparison(op) ? 1 : SizeOf(dtype),
+                    length);
+        }
+      }
+    }
+  }
 }
 
 }  // namespace
