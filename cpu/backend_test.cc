@@ -40,8 +40,8 @@ std::vector<Target> Targets() {
 
   CpuOptions backwards;
   backwards.threads = 7;
-  // Prefetches from a third of this on, and seldom streams.
-  backwards.cache_bytes = 512 << 10;
+  // Prefetches from two thirds of this on, and seldom streams.
+  backwards.cache_bytes = 384 << 10;
   backwards.bytes_per_thread = 1024;
   backwards.parallel_for = [](int tasks, absl::FunctionRef<void(int)> task) {
     while (tasks > 0) task(--tasks);

@@ -45,9 +45,7 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
                          (step != run || run < kLineBytes))) {
     mover_ = FindMover(loops, width, Gaps::kForeign, shape.uses,
                        absl::MakeSpan(worker.scratch.spare));
-    for (int i = 0; i < direct.rank; ++i)
-      direct.axes[i].from[0] = direct.axes[i].to;
-    lines_ = LinesToFetch(LoopsOf(direct), width, step, worker);
+    lines_ = LinesToFetch(Reversed(loops), width, step, worker);
     return;
   }
 

@@ -66,9 +66,8 @@ class ColumnsProgram : public BlockProgram {
       Prefetch(0, writer_->lines());
       rows_ = ToStage(rows_, row.span.to);
     } else {
-      Loops written = rows_;
-      for (Loop& loop : written) loop.from[0] = loop.to;
-      written_lines_ = LinesToFetch(written, row.span.to, step.to, worker);
+      written_lines_ =
+          LinesToFetch(Reversed(rows_), row.span.to, step.to, worker);
       Prefetch(0, written_lines_);
     }
     shuffle_ = Plan(rows_, row, INT64_MAX);

@@ -9,6 +9,9 @@
 
 namespace restride::cpu {
 
+// The lines that a core can have on their way from memory, with some to spare.
+inline constexpr int64_t kLinesAhead = 96;
+
 // Into L2: a core can have more of these under way than of those into L1.
 inline void PrefetchLine(const std::byte* address) {
   __builtin_prefetch(address, /*rw=*/0, /*locality=*/2);

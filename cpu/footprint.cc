@@ -43,4 +43,19 @@ std::vector<int64_t> Footprint::Lines(bool continued) const {
   return lines;
 }
 
+double BytesRead(LoopSpan loops, int64_t width) {
+  return Footprint(loops, width).Bytes();
+}
+
+bool Transposes(LoopSpan loops) {
+  return std::any_of(loops.begin(), loops.end(), [&](const Loop& loop) {
+    return loop.from[0] != 0 && std::abs(loop.from[0]) < kLineBytes &&
+           std::abs(loops[0].from[0]) >= kLineBytes;
+  });
+}
+
+double BytesWritten(LoopSpan loops, int64_t width) {
+  return BytesRead(Reversed(loops), width);
+}
+
 }  // namespace restride::cpu

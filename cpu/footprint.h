@@ -24,9 +24,10 @@ class Footprint {
   int64_t stretches() const { return NumIterations(stretches_); }
 
   // About the size of its lines, used or not.
-  int64_t Bytes() const {
-    return NumIterations(stretches_) *
-           (stretch_ + std::max<int64_t>(0, kLineBytes - width_));
+  double Bytes() const {
+    return static_cast<double>(stretches()) *
+           static_cast<double>(stretch_ +
+                               std::max<int64_t>(0, kLineBytes - width_));
   }
 
   // Offsets that hit every line at any alignment, in address order. If the
@@ -41,20 +42,37 @@ class Footprint {
   Loops stretches_;
 };
 
-// About the bytes of the lines that an elementwise op reads and writes.
+// About the bytes of the lines that a copy reads, and of those that it writes.
+double BytesRead(LoopSpan loops, int64_t width);
+double BytesWritten(LoopSpan loops, int64_t width);
+
+// Whether a copy's source has a loop within lines that is not its first.
+bool Transposes(LoopSpan loops);
+
+// The traffic of an op that touches lines of so many bytes, which broadcasts
+// can make more than any memory would hold. One that `rearranges` them is
+// slower, and so leaves other cores more time to evict them.
+inline int64_t AsTraffic(double bytes, bool rearranges) {
+  return static_cast<int64_t>(std::min(bytes * (rearranges ? 1.5 : 1), 0x1p62));
+}
+
+// Of an elementwise op.
 template <int N>
 int64_t Traffic(const plan::Nest<N>& nest, int64_t to_width,
                 int64_t from_width) {
-  int64_t bytes = 0;
-  for (int s = -1; s < N; ++s) {
+  double bytes = 0;
+  bool transposes = false;
+  for (int s = 0; s < N; ++s) {
     Loops loops;
     for (int i = 0; i < nest.rank; ++i) {
       const plan::Axis<N>& axis = nest.axes[i];
-      loops.push_back({axis.extent, 0, {s < 0 ? axis.to : axis.from[s]}});
+      loops.push_back({axis.extent, axis.to, {axis.from[s]}});
     }
-    bytes += Footprint(loops, s < 0 ? to_width : from_width).Bytes();
+    bytes += BytesRead(loops, from_width);
+    if (s == 0) bytes += BytesWritten(loops, to_width);
+    transposes |= Transposes(loops);
   }
-  return bytes;
+  return AsTraffic(bytes, transposes);
 }
 
 }  // namespace restride::cpu

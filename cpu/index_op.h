@@ -28,6 +28,9 @@ struct IndexOp {
 // A slice with this much in one place is a copy in its own right.
 inline constexpr int64_t kLargeSliceBytes = 512;
 
+// A smaller table is in L2, or near enough that the core hides the wait.
+inline constexpr int64_t kNearTable = 4 << 20;
+
 inline constexpr int64_t kBad = -1;
 
 inline int64_t LoadIndex(const IndexOp& op, int64_t offset) {

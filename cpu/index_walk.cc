@@ -9,6 +9,7 @@
 #include "absl/base/optimization.h"
 #include "absl/types/span.h"
 #include "restride/cpu/columns.h"
+#include "restride/cpu/element_mover.h"
 #include "restride/cpu/elementwise.h"
 #include "restride/cpu/index_op.h"
 #include "restride/cpu/list_mover.h"
@@ -173,6 +174,13 @@ class IndexWalk {
       places_ = share.Of(plan_.extent);
     } else {
       positions_ = share.Of(positions_.size());
+    }
+
+    if (slice.rank == 0 && group.extent == 1 && !op_.mode.add &&
+        places_.size() == plan_.extent) {
+      positions_.begin =
+          MoveElements(op_, run, positions_,
+                       plan_.extent * std::abs(plan_.stride) > kNearTable);
     }
 
     // Whether the positions, in their order, lie run after run.

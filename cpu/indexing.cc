@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/numeric/int128.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "restride/cpu/footprint.h"
 #include "restride/cpu/index_op.h"
 #include "restride/cpu/index_walk.h"
 #include "restride/cpu/loops.h"
@@ -71,24 +71,29 @@ absl::Status RunAsJoin(const IndexOp& op, const Table& table,
   const Loop positions = op.plan.positions.axes[0];
   const int64_t joins = CeilDiv(positions.extent, kSlicesPerJoin);
   const int64_t bytes = listed.num_elements() * SizeOf(op.dtype);
-  return scheduler.Run(2 * bytes, [&](Worker worker, Share share) {
-    // Tasks share out the joins if there are enough, and otherwise each join.
-    Range range = {0, positions.extent};
-    if (joins >= share.total) range = std::exchange(share, {}).Of(range.end);
-    std::vector<Table> slices;
-    slices.reserve(std::min(kSlicesPerJoin, range.size()));
-    for (int64_t first = range.begin; first < range.end;
-         first += kSlicesPerJoin) {
-      const int64_t end = std::min(range.end, first + kSlicesPerJoin);
-      slices.clear();
-      for (int64_t i = first; i < end; ++i)
-        slices.push_back(table.Select(
-            axis, Resolve(op, LoadIndex(op, i * positions.from[0]))));
-      RunJoin(plan_of(slices, JoinAxis{axis, /*stacked=*/true, /*alike=*/true},
+  return scheduler.Run(
+      AsTraffic(2 * static_cast<double>(bytes), /*rearranges=*/true),
+      [&](Worker worker, Share share) {
+        // Tasks share out the joins if there are enough, and otherwise each
+        // join.
+        Range range = {0, positions.extent};
+        if (joins >= share.total)
+          range = std::exchange(share, {}).Of(range.end);
+        std::vector<Table> slices;
+        slices.reserve(std::min(kSlicesPerJoin, range.size()));
+        for (int64_t first = range.begin; first < range.end;
+             first += kSlicesPerJoin) {
+          const int64_t end = std::min(range.end, first + kSlicesPerJoin);
+          slices.clear();
+          for (int64_t i = first; i < end; ++i)
+            slices.push_back(table.Select(
+                axis, Resolve(op, LoadIndex(op, i * positions.from[0]))));
+          RunJoin(
+              plan_of(slices, JoinAxis{axis, /*stacked=*/true, /*alike=*/true},
                       listed.Slice(axis, {first, end})),
               worker, share);
-    }
-  });
+        }
+      });
 }
 
 // Runs a small op with no list and no scheduler. Returns false if it is not
@@ -114,19 +119,26 @@ bool MoveFewSlices(const IndexOp& op) {
   return true;
 }
 
+// About the bytes of the lines that it touches. Each slice brings in its lines
+// of the table, until all of that is there.
+int64_t TrafficOf(const IndexOp& op) {
+  const int64_t width = SizeOf(op.dtype);
+  const auto positions = static_cast<double>(op.plan.positions.NumElements());
+  Loops table = op.scatters ? Reversed(LoopsOf(op.plan.slice))
+                            : Loops(op.plan.slice.axes,
+                                    op.plan.slice.axes + op.plan.slice.rank);
+  const double slice = BytesRead(table, width);
+  table.push_back({std::max<int64_t>(1, op.plan.extent), 0, {op.plan.stride}});
+  return AsTraffic(
+      positions * (static_cast<double>(op.plan.slice.NumElements() * width) +
+                   SizeOf(op.index_dtype)) +
+          std::min(positions * slice, BytesRead(table, width)),
+      /*rearranges=*/false);
+}
+
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
   if (MoveFewSlices(op)) return absl::OkStatus();
-  // Each slice brings in a line of the table at least, until all of it is
-  // there. Broadcast indices can be more than any memory would hold.
-  const absl::int128 slice_bytes =
-      op.plan.slice.NumElements() * SizeOf(op.dtype);
-  const int64_t positions = op.plan.positions.NumElements();
-  const auto traffic = static_cast<int64_t>(std::min<absl::int128>(
-      INT64_MAX,
-      positions * (2 * slice_bytes + SizeOf(op.index_dtype)) +
-          std::min<absl::int128>(
-              absl::int128(positions) * kLineBytes,
-              absl::int128(op.plan.extent) * std::abs(op.plan.stride))));
+  const int64_t traffic = TrafficOf(op);
   std::atomic<bool> bad = false;
   RESTRIDE_RETURN_IF_ERROR(
       scheduler.Run(traffic, [&](Worker worker, Share share) {

@@ -7,6 +7,7 @@
 
 #include "absl/types/span.h"
 #include "restride/cpu/footprint.h"
+#include "restride/cpu/index_op.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
@@ -19,16 +20,10 @@ namespace {
 // busy.
 constexpr int64_t kPartBytes = 1024;
 
-// The lines that a core can have on their way from memory, with some to spare.
-constexpr int64_t kLinesAhead = 96;
-
 // A row of the table up to this size stays in L2 while the next is fetched.
 constexpr int64_t kMaxFetchedRow = 256 << 10;
 
 constexpr int64_t kRowBytesAhead = 12 << 10;
-
-// A smaller table is in L2, or near enough that the core hides the wait.
-constexpr int64_t kNearTable = 4 << 20;
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -77,7 +78,14 @@ inline Loops FromStage(LoopSpan loops, int64_t width) {
   return staged;
 }
 
-// Whether both sides are so.
+// The copy the other way.
+inline Loops Reversed(LoopSpan loops) {
+  Loops reversed(loops.begin(), loops.end());
+  for (Loop& loop : reversed) std::swap(loop.to, loop.from[0]);
+  return reversed;
+}
+
+// Whether both sides are dense, in the order of the loops.
 inline bool IsDense(LoopSpan loops, int64_t width) {
   for (const Loop& loop : loops) {
     if (loop.to != width || loop.from[0] != width) return false;

@@ -12,6 +12,8 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "restride/cpu/elementwise.h"
+#include "restride/cpu/footprint.h"
+#include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/panel.h"
@@ -30,6 +32,9 @@ namespace {
 // copy the plan of.
 constexpr int64_t kRowsPerTask = 4;
 constexpr size_t kMaxCopiedPieces = 2048;
+
+// The pieces by which the traffic of all is judged.
+constexpr size_t kSampledPieces = 4;
 
 // Neighbouring operands that are planned together.
 struct Job {
@@ -156,6 +161,30 @@ int64_t PositionBytes(const plan::JoinPlan& plan) {
   return bytes;
 }
 
+// About the bytes of the lines that it touches, going by a few of the pieces.
+int64_t TrafficOf(const plan::JoinPlan& plan) {
+  Loops loops;
+  for (const auto& loop : plan.loops)
+    loops.push_back({loop.extent, 0, {loop.stride}});
+  const double whole = BytesRead(loops, SizeOf(plan.dtype));
+  const size_t step = 1 + (plan.pieces.size() - 1) / kSampledPieces;
+  double bytes = 0;
+  double positions = 0;
+  bool rearranges = PanelLength(plan, 0) > 0;
+  for (size_t p = 0; p < plan.pieces.size(); p += step) {
+    for (size_t i = 0; i < loops.size(); ++i)
+      loops[i].from[0] = plan.Strides(p)[i];
+    loops[plan.axis].extent = plan.pieces[p].extent;
+    bytes += BytesRead(loops, SizeOf(plan.pieces[p].dtype));
+    positions += static_cast<double>(plan.pieces[p].extent);
+    rearranges |= Transposes(LoopsOf(plan.PieceNest(p)));
+  }
+  return AsTraffic(
+      whole +
+          bytes / positions * static_cast<double>(plan.loops[plan.axis].extent),
+      rearranges);
+}
+
 Jobs JobsOf(const plan::JoinPlan& plan) {
   const int64_t position_bytes = PositionBytes(plan);
   const size_t pieces = plan.pieces.size();
@@ -262,8 +291,9 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
     return absl::OkStatus();
   }
 
+  const int64_t traffic = TrafficOf(plan);
   if (const std::optional<plan::JoinPlan> turned = WithAscendingPieces(plan)) {
-    return scheduler.Run(2 * bytes, [&](Worker worker, Share share) {
+    return scheduler.Run(traffic, [&](Worker worker, Share share) {
       RunJoin(*turned, worker, share);
     });
   }
@@ -272,7 +302,7 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
   const int64_t rows = plan.axis + 1 < static_cast<int>(plan.loops.size())
                            ? plan.loops.back().extent
                            : 1;
-  return scheduler.Run(2 * bytes, [&](Worker worker, Share share) {
+  return scheduler.Run(traffic, [&](Worker worker, Share share) {
     // Threads that write neighbouring pieces in cache pass a line to and fro in
     // every row, so they share by rows instead.
     if (plan.splits || worker.far || share.whole() ||

@@ -74,6 +74,11 @@ struct Space {
                         shape.Step(access.strides), worker);
   }
 
+  // Whether the next block has the same part of an operand.
+  bool Stays(const BlockShape& shape, int operand) const {
+    return shape.next_along >= 0 && shape.Step(strides[operand]) == 0;
+  }
+
   BlockWriter Writer(const BlockShape& shape, LoopSpan loops) const {
     return {loops, operation.to_width, shape.Step(strides[0]), shape, worker};
   }
@@ -91,23 +96,69 @@ struct Space {
   Seam seam = {};
 };
 
+// Puts the blocks of source `s` in the destination's order, in its stage.
+template <int N>
+class Reader {
+ public:
+  Reader(Space<N>& space, int s, const BlockShape& shape)
+      : stage_(space.worker.scratch.sources[s].bytes),
+        staged_(space.staged[s]),
+        mover_(FindMover(
+            ToStage(space.BlockLoops(shape, s + 1), space.operation.from_width),
+            space.operation.from_width, Gaps::kOurs, shape.uses,
+            absl::MakeSpan(space.worker.scratch.spare))) {}
+
+  // A broadcast source is staged once, unless it is also being written.
+  std::byte* Read(const std::byte* from, const std::byte* to,
+                  Fetches& fetches) {
+    if (staged_.first != this || staged_.second != from || from == to)
+      mover_->Run(stage_, from, fetches);
+    staged_ = {this, from};
+    return stage_;
+  }
+
+ private:
+  std::byte* const stage_;
+  std::pair<const void*, const std::byte*>& staged_;
+  const SharedMover mover_;
+};
+
 class CopyProgram : public BlockProgram {
  public:
   CopyProgram(Space<1>& space, const BlockShape& shape)
       : space_(space),
-        writer_(space.Writer(shape, space.BlockLoops(shape, 1))) {
+        reader_(ReaderFor(space, shape)),
+        writer_(space.Writer(shape, reader_
+                                        ? FromStage(space.BlockLoops(shape, 1),
+                                                    space.operation.to_width)
+                                        : space.BlockLoops(shape, 1))) {
     Prefetch(0, writer_.lines());
-    if (writer_.unstaged() && SourceStream() >= kLongStreamBytes) return;
+    if (!reader_ && writer_.unstaged() && SourceStream() >= kLongStreamBytes)
+      return;
     source_lines_ = space.SourceLines(shape, 1);
     Prefetch(1, source_lines_);
   }
 
   void Run(Addresses at, Fetches& fetches) override {
-    writer_.Write(at[0], at[1], space_.worker.scratch.result.bytes, space_.seam,
-                  fetches);
+    writer_.Write(at[0], reader_ ? reader_->Read(at[1], at[0], fetches) : at[1],
+                  space_.worker.scratch.result.bytes, space_.seam, fetches);
   }
 
  private:
+  // Only for a source that is repeated, and that the writer would have to put
+  // in order each time.
+  static std::optional<Reader<1>> ReaderFor(Space<1>& space,
+                                            const BlockShape& shape) {
+    const int64_t width = space.operation.from_width;
+    const Loops loops = ToStage(space.BlockLoops(shape, 1), width);
+    if (!space.Stays(shape, 1) || IsDense(loops, width) ||
+        (!space.worker.stream &&
+         (loops[0].from[0] == 0 || (loops[0].from[0] == width &&
+                                    loops[0].extent * width >= kLineBytes))))
+      return std::nullopt;
+    return Reader<1>(space, 0, shape);
+  }
+
   // The bytes of the source that lie in the destination's order with no gap.
   int64_t SourceStream() const {
     int64_t bytes = space_.operation.from_width;
@@ -118,6 +169,7 @@ class CopyProgram : public BlockProgram {
   }
 
   Space<1>& space_;
+  std::optional<Reader<1>> reader_;
   const BlockWriter writer_;
   BlockLines source_lines_;
 };
@@ -160,15 +212,12 @@ class ComputeProgram : public BlockProgram {
       const Loops in =
           ToStage(space.BlockLoops(shape, s + 1), operation_.from_width);
       // One that is staged once for many blocks need not cut the rows short.
-      const bool stays =
-          shape.next_along >= 0 && shape.Step(space.strides[s + 1]) == 0;
+      const bool stays = space.Stays(shape, s + 1);
       const Lie lie =
           LieOfSource(LoopSpan(in).first(stays ? in.size() : row_rank));
       if (lie == Lie::kScattered ||
           (lie == Lie::kStill && std::exchange(repeats, true))) {
-        readers_[s] =
-            FindMover(in, operation_.from_width, Gaps::kOurs, shape.uses,
-                      absl::MakeSpan(space.worker.scratch.spare));
+        readers_[s].emplace(space, s, shape);
       }
       for (size_t i = 0; i < in.size(); ++i)
         nest.axes[i].from[s] = readers_[s] ? in[i].to : in[i].from[0];
@@ -189,7 +238,10 @@ class ComputeProgram : public BlockProgram {
 
   void Run(Addresses at, Fetches& fetches) override {
     Pointers<N> rows = {at[0]};
-    for (int s = 0; s < N; ++s) rows[s + 1] = Staged(s, at, fetches);
+    for (int s = 0; s < N; ++s) {
+      rows[s + 1] = readers_[s] ? readers_[s]->Read(at[s + 1], at[0], fetches)
+                                : at[s + 1];
+    }
     if (direct_) {
       if (!space_.worker.stream)
         return Compute(*direct_, rows, Stores::kCached, fetches);
@@ -219,18 +271,6 @@ class ComputeProgram : public BlockProgram {
     for (; rank < loops.size() && bytes < kLongRowBytes; ++rank)
       bytes *= loops[rank].extent;
     return rank;
-  }
-
-  // Returns where the block of a source has its rows.
-  std::byte* Staged(int s, Addresses at, Fetches& fetches) {
-    if (!readers_[s]) return at[s + 1];
-    std::byte* const stage = space_.worker.scratch.sources[s].bytes;
-    // A broadcast source is staged once, unless it is also being written.
-    const std::pair<const void*, const std::byte*> wanted = {this, at[s + 1]};
-    if (space_.staged[s] != wanted || at[s + 1] == at[0])
-      readers_[s]->Run(stage, at[s + 1], fetches);
-    space_.staged[s] = wanted;
-    return stage;
   }
 
   void Compute(RowLoops<N>& loops, const Pointers<N>& at, Stores stores,
@@ -272,7 +312,7 @@ class ComputeProgram : public BlockProgram {
   std::optional<RowLoops<N>> to_stage_;
 
   std::array<BlockLines, N> source_lines_;
-  std::array<SharedMover, N> readers_;  // Unless used where it lies.
+  std::array<std::optional<Reader<N>>, N> readers_;
   std::optional<BlockWriter> writer_;
   RunStreamer ends_;
 };

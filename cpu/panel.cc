@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -32,6 +33,8 @@ constexpr int64_t kMaxPanelRow = 1536;
 constexpr size_t kMaxPanelPieces = 256;
 constexpr int64_t kMaxInterleavedPiece = 8;
 constexpr int64_t kMaxInterleavedRow = 512;
+// The mean, where pieces differ and each has to be taken apart first.
+constexpr int64_t kMaxUnevenPiece = 2;
 
 // Each piece costs a call in each block, which this much of it repays. The
 // blocks of many pieces are staged in L2 for that.
@@ -64,10 +67,13 @@ struct Panel {
     for (const auto& loop : plan.loops) whole_strides.push_back(loop.stride);
     for (const auto& piece : pieces) {
       positions += piece.extent;
-      interleaves = interleaves && piece.extent == pieces[0].extent;
+      plane = std::gcd(plane, piece.extent);
     }
-    interleaves = interleaves &&
-                  pieces[0].extent * position_bytes <= kMaxInterleavedPiece;
+    const auto n = static_cast<int64_t>(count);
+    const int64_t widest = plane * n == positions ? kMaxInterleavedPiece
+                           : plan.splits          ? 0
+                                                  : kMaxUnevenPiece;
+    interleaves = positions * position_bytes <= widest * n;
     std::vector<size_t> examples;
     for (size_t p = first; p < first + count; ++p) {
       const auto like =
@@ -130,7 +136,8 @@ struct Panel {
   std::vector<size_t> kinds;
   PerLoop whole_strides;
   int64_t positions = 0;
-  bool interleaves = true;  // The pieces are alike in extent, and very narrow.
+  int64_t plane = 0;  // The most positions that divide each piece.
+  bool interleaves;   // Most pieces are very narrow.
 };
 
 // Where the pieces of a block lie side by side: in the whole, or in a stage.
@@ -152,24 +159,36 @@ struct Meeting {
     return meeting;
   }
 
-  // In a stage that has one piece after another. That makes pieces of one
-  // extent a regular array, which a single transpose or shuffle interleaves.
-  static Meeting ByPiece(const Panel& panel, const PerLoop& rows) {
+  // In a stage that has one plane after another. That makes the pieces a
+  // regular array, which a single transpose or shuffle interleaves.
+  static Meeting ByPlane(const Panel& panel, const PerLoop& rows) {
     const int64_t* const whole = panel.whole_strides.data();
-    const int64_t extent = panel.pieces[0].extent;
     Meeting meeting;
-    meeting.whole_from_stage =
-        FromStage(panel.BlockLoops(rows, extent, whole, whole), panel.width);
+    meeting.whole_from_stage = FromStage(
+        panel.BlockLoops(rows, panel.plane, whole, whole), panel.width);
     for (const Loop& loop : meeting.whole_from_stage)
       meeting.strides.push_back(loop.from[0]);
-    const int64_t piece_bytes =
-        NumIterations(meeting.whole_from_stage) * panel.width;
-    meeting.position_stride = piece_bytes / extent;
-    meeting.whole_from_stage.push_back(
-        {static_cast<int64_t>(panel.pieces.size()),
-         extent * whole[panel.plan.axis],
-         {piece_bytes}});
+    meeting.plane_bytes = NumIterations(meeting.whole_from_stage) * panel.width;
+    meeting.position_stride = meeting.plane_bytes / panel.plane;
+    meeting.whole_from_stage.push_back({panel.positions / panel.plane,
+                                        panel.plane * whole[panel.plan.axis],
+                                        {meeting.plane_bytes}});
     return meeting;
+  }
+
+  // The copy of a block of piece `p` to here.
+  Loops FromPiece(const Panel& panel, const PerLoop& rows, size_t p) const {
+    const int64_t extent = panel.pieces[p].extent;
+    const int64_t* const from = panel.Strides(p);
+    if (plane_bytes == 0)
+      return panel.BlockLoops(rows, extent, strides.data(), from);
+    Loops loops = panel.BlockLoops(rows, panel.plane, strides.data(), from);
+    if (extent > panel.plane) {
+      loops.push_back({extent / panel.plane,
+                       plane_bytes,
+                       {panel.plane * from[panel.plan.axis]}});
+    }
+    return loops;
   }
 
   bool staged() const { return !whole_from_stage.empty(); }
@@ -178,6 +197,7 @@ struct Meeting {
   int64_t
       position_stride;  // From piece to piece, for each position between them.
   Loops whole_from_stage;
+  int64_t plane_bytes = 0;
 };
 
 class JoinProgram : public BlockProgram {
@@ -185,7 +205,7 @@ class JoinProgram : public BlockProgram {
   JoinProgram(Panel& panel, const Worker& worker, const BlockShape& shape)
       : panel_(panel),
         scratch_(worker.scratch),
-        meeting_(panel.interleaves ? Meeting::ByPiece(panel, shape.lengths)
+        meeting_(panel.interleaves ? Meeting::ByPlane(panel, shape.lengths)
                  : worker.stream   ? Meeting::LikeWhole(panel, shape.lengths)
                                    : Meeting::InWhole(panel)) {
     if (meeting_.staged()) {
@@ -200,9 +220,7 @@ class JoinProgram : public BlockProgram {
     for (size_t p = 0; p < panel.pieces.size(); ++p) {
       if (panel.kinds[p] == readers_.size()) {
         const int64_t* const strides = panel.Strides(p);
-        const Loops loops =
-            panel.BlockLoops(shape.lengths, panel.pieces[p].extent,
-                             meeting_.strides.data(), strides);
+        const Loops loops = meeting_.FromPiece(panel, shape.lengths, p);
         readers_.push_back(
             {FindMover(loops, panel.width,
                        writer_ ? Gaps::kOurs : Gaps::kForeign, shape.uses,
@@ -246,16 +264,15 @@ class SplitProgram : public BlockProgram {
   SplitProgram(Panel& panel, const Worker& worker, const BlockShape& shape)
       : panel_(panel),
         scratch_(worker.scratch),
-        meeting_(panel.interleaves ? Meeting::ByPiece(panel, shape.lengths)
+        meeting_(panel.interleaves ? Meeting::ByPlane(panel, shape.lengths)
                  : panel.OnlyPiecesAreDense()
                      ? Meeting::LikeWhole(panel, shape.lengths)
                      : Meeting::InWhole(panel)) {
     source_lines_ = panel.LinesOfWhole(shape, worker);
     Prefetch(0, source_lines_);
     if (meeting_.staged()) {
-      Loops to_stage = meeting_.whole_from_stage;
-      for (Loop& loop : to_stage) std::swap(loop.to, loop.from[0]);
-      reader_ = FindMover(to_stage, panel.width, Gaps::kOurs, shape.uses,
+      reader_ = FindMover(Reversed(meeting_.whole_from_stage), panel.width,
+                          Gaps::kOurs, shape.uses,
                           absl::MakeSpan(worker.scratch.spare));
     }
 
@@ -263,10 +280,8 @@ class SplitProgram : public BlockProgram {
     for (size_t p = 0; p < panel.pieces.size(); ++p) {
       if (panel.kinds[p] == distinct_.size()) {
         distinct_.emplace_back(
-            panel.BlockLoops(shape.lengths, panel.pieces[p].extent,
-                             panel.Strides(p), meeting_.strides.data()),
-            panel.width, shape.Step(panel.RowStrides(panel.Strides(p))), shape,
-            worker);
+            Reversed(meeting_.FromPiece(panel, shape.lengths, p)), panel.width,
+            shape.Step(panel.RowStrides(panel.Strides(p))), shape, worker);
       }
       writers_.push_back(&distinct_[panel.kinds[p]]);
       Prefetch(p + 1, distinct_[panel.kinds[p]].lines());

@@ -26,10 +26,6 @@ namespace {
 constexpr int64_t kTasksPerThread = 4;
 constexpr int64_t kBytesPerExtraTask = 8 << 20;
 
-// Other cores fill the last-level cache too, so an op that takes more than one
-// part in so many of it may find its data gone.
-constexpr int64_t kCacheSharers = 3;
-
 int64_t UsableCacheBytes() {
   // A larger cache than this is split among groups of cores or shared by many.
   int64_t bytes = 32 << 20;
@@ -83,7 +79,8 @@ absl::Status Scheduler::Run(int64_t traffic,
                                  kTasksPerThread);
   }
 
-  const bool prefetch = traffic > options_.cache_bytes / kCacheSharers;
+  // Other cores fill the last-level cache too.
+  const bool prefetch = traffic > options_.cache_bytes / 3 * 2;
 
   std::atomic<bool> out_of_memory = false;
   const auto run = [&](int index) {

@@ -18,8 +18,8 @@ namespace {
 constexpr int64_t kMaxUnit = 8;
 
 // The cycles of a window: to load it, and to pick from it for one vector.
-constexpr double kLoadCycles = 0.7;
-constexpr double kPickCycles = 0.3;
+constexpr double kLoadCycles = 0.6;
+constexpr double kPickCycles = 0.4;
 // What a vector costs more where its tables do not stay in registers.
 constexpr double kSharingCycles = 1;
 

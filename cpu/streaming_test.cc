@@ -240,6 +240,64 @@ TEST(StreamingTest, ComputesOnRowsWhereTheyLie) {
   }
 }
 
+// The source is too large to expand, so each of its blocks is staged once.
+TEST(StreamingTest, RepeatsABlockThatItHasPutInOrder) {
+  const auto values = Pattern<uint32_t>(size_t{301} * 251);
+  const ConstView transposed =
+      ViewOf(values).Reshape({301, 251}).Permute({1, 0});
+  const int64_t size = int64_t{3} * 251 * 301;
+  ExpectAsReference<uint32_t>(size, 4, [&](const Backend& on, const View& out) {
+    return Copy(on, transposed.BroadcastTo({3, 251, 301}),
+                out.Reshape({3, 251, 301}));
+  });
+  const auto other = Pattern<uint32_t>(size);
+  ExpectAsReference<uint32_t>(size, 4, [&](const Backend& on, const View& out) {
+    return Sub(on, transposed, ViewOf(other).Reshape({3, 251, 301}),
+               out.Reshape({3, 251, 301}));
+  });
+}
+
+TEST(StreamingTest, JoinsUnevenColumnsOfBytes) {
+  constexpr int64_t kRows = 5003;
+  const auto values = Pattern<uint8_t>(kRows * 9);
+  std::vector<ConstView> pieces;
+  int64_t start = 0;
+  for (const int64_t width : {1, 2, 1, 1, 3}) {
+    pieces.push_back(ViewOf(values)
+                         .Slice(0, {start, start + kRows * width})
+                         .Reshape({kRows, width}));
+    start += kRows * width;
+  }
+  pieces[4] = pieces[4].Flip(1);
+  ExpectAsReference<uint8_t>(
+      kRows * 8, 3, [&](const Backend& on, const View& out) {
+        return Concat(on, pieces, 1, out.Reshape({kRows, 8}).Flip(0));
+      });
+}
+
+// The table is large enough to be prefetched, and the indices that have to be
+// resolved come late.
+TEST(StreamingTest, IndexesSingleElementsOfALargeTable) {
+  constexpr int64_t kExtent = 600000;
+  const auto values = Pattern<uint64_t>(kExtent);
+  std::vector<int64_t> places(3000);
+  for (int64_t i = 0; i < 3000; ++i) places[i] = i * i * 31 % kExtent;
+  places[1500] = -7;
+  places[2990] = INT64_MAX;
+  ExpectAsReference<uint64_t>(3000, 5, [&](const Backend& on, const View& out) {
+    GatherOptions options;
+    options.bad_index = BadIndex::kFill;
+    return Gather(on, ViewOf(values).Flip(0), ViewOf(places), 0, out, options);
+  });
+  ExpectAsReference<uint64_t>(
+      kExtent, 5, [&](const Backend& on, const View& out) {
+        ScatterOptions options;
+        options.bad_index = BadIndex::kSkip;
+        return Scatter(on, ViewOf(values).Slice(0, {0, 3000}), ViewOf(places),
+                       0, out, options);
+      });
+}
+
 TEST(StreamingTest, ExpandsSmallSourcesThatAreUsedOften) {
   const auto a = Pattern<uint16_t>(size_t{40} * 7);
   const auto b = Pattern<uint16_t>(size_t{30} * 11 * 7);

@@ -212,6 +212,27 @@ const Access* LeadingSource(Sizer& shape, const PerLoop& extents,
   return lead;
 }
 
+// Moves to the front a loop that repeats a source, if that source would
+// otherwise be fetched or put in order again each time.
+void RepeatFirst(const PerLoop& extents, absl::Span<const Access> operands,
+                 absl::Span<int> order) {
+  for (const Access& source : operands) {
+    if (source.written || order.empty() || source.strides[order[0]] == 0)
+      continue;
+    int64_t between = source.Bytes(extents);
+    int* loop = std::find_if(order.begin(), order.end(),
+                             [&](int i) { return source.strides[i] == 0; });
+    if (loop == order.end()) continue;
+    for (const int* outer = loop; outer != order.end(); ++outer) {
+      if (source.strides[*outer] != 0) between /= extents[*outer];
+    }
+    const bool in_order = source.strides[0] == source.unit;
+    if (in_order && between < 2 * kResidentBytes) continue;
+    std::rotate(order.begin(), loop, loop + 1);
+    return;
+  }
+}
+
 }  // namespace
 
 int64_t Access::BytesPerPoint() const {
@@ -287,12 +308,16 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     }
     // In cache the walk follows the destination, so that threads share none of
     // its lines.
-    if (const Access* const lead =
-            worker.far ? LeadingSource(shape, extents, operands) : nullptr) {
+    const Access* const lead =
+        worker.far ? LeadingSource(shape, extents, operands) : nullptr;
+    if (lead != nullptr) {
       std::sort(order.begin(), order.end(), [&](int a, int b) {
         return Nearness(lead->strides[a]) < Nearness(lead->strides[b]);
       });
     }
+    RepeatFirst(extents,
+                lead != nullptr ? absl::MakeConstSpan(lead, 1) : operands,
+                absl::MakeSpan(order));
     lookahead = std::clamp<int64_t>(
         kMaxLookaheadBytes / (shape.Points() * traffic), 2, kLookaheadBlocks);
     return;
