@@ -14,6 +14,7 @@
 #define HWY_TARGET_INCLUDE "cpu/arithmetic.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "restride/cpu/divide-inl.h"
 #include "restride/cpu/elements-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -100,50 +101,6 @@ HWY_INLINE auto Compute(D d, hn::Vec<D> a, hn::Vec<D> b) {
   if constexpr (kOp == BinaryOp::kLessEqual) return hn::Le(a, b);
 }
 
-// `a` and `b` hold integers of type T.
-template <BinaryOp kOp, typename T, class D>
-HWY_INLINE Elements<T, D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
-                                         bool& ok) {
-  using Float = hn::TFromD<D>;
-  const auto by_zero = hn::Eq(b, hn::Zero(d));
-  ok &= hn::AllFalse(d, by_zero);
-  const auto quotient = hn::IfThenZeroElse(by_zero, hn::Div(a, b));
-  const auto whole =
-      kOp == BinaryOp::kDivFloor ? hn::Floor(quotient) : hn::Trunc(quotient);
-  // Where floats lie 1 apart, their low bits are the two's complement.
-  const auto anchored =
-      hn::Add(whole, hn::Set(d, hwy::MantissaEnd<Float>() * 3 / 2));
-  return Wrap(hn::Rebind<T, D>(),
-              hn::BitCast(hn::RebindToUnsigned<D>(), anchored));
-}
-
-// No float has the digits for these. Dividing magnitudes, the least value over
-// -1 wraps.
-template <BinaryOp kOp, class D>
-HWY_INLINE hn::Vec<D> DivideLongIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
-                                         bool& ok) {
-  const auto by_zero = hn::Eq(b, hn::Zero(d));
-  ok &= hn::AllFalse(d, by_zero);
-  a = hn::IfThenZeroElse(by_zero, a);
-  b = hn::IfThenElse(by_zero, hn::Set(d, 1), b);
-  if constexpr (std::is_unsigned_v<hn::TFromD<D>>) {
-    return hn::Div(a, b);
-  } else {
-    const hn::RebindToUnsigned<D> du;
-    const auto dividend = hn::BitCast(du, hn::Abs(a));
-    const auto divisor = hn::BitCast(du, hn::Abs(b));
-    const auto quotient = hn::Div(dividend, divisor);
-    auto negated = hn::Sub(hn::Zero(du), quotient);
-    if constexpr (kOp == BinaryOp::kDivFloor) {
-      negated = hn::Add(
-          negated,
-          hn::VecFromMask(du, hn::Ne(hn::Mul(quotient, divisor), dividend)));
-    }
-    return hn::IfNegativeThenElse(hn::Xor(a, b), hn::BitCast(d, negated),
-                                  hn::BitCast(d, quotient));
-  }
-}
-
 template <BinaryOp kOp, typename T, class D>
 HWY_INLINE Elements<Result<kOp, T>, D> ApplyLanes(D d, Elements<T, D> a,
                                                   Elements<T, D> b, bool& ok) {
@@ -221,6 +178,30 @@ HWY_FLATTEN bool VectorRows(const std::byte* a, const std::byte* b,
   return ok;
 }
 
+// `kAnyRows` divides by anything.
+template <BinaryOp kOp, typename T, BinaryFn kAnyRows>
+bool DivideRows(const std::byte* a, const std::byte* b, std::byte* out,
+                const Rows& rows) {
+  // A shorter row does not repay finding the factor.
+  constexpr size_t kLeastLength = 64;
+  if (!rows.repeats[1] || rows.length < kLeastLength)
+    return kAnyRows(a, b, out, rows);
+  bool ok = true;
+  for (int64_t row = 0; row < rows.count; ++row) {
+    std::byte* const to = out + row * rows.to_pitch;
+    T divisor;
+    std::memcpy(&divisor, b + row * rows.from_pitch[1], sizeof(T));
+    if (divisor == 0) {
+      std::memset(to, 0, rows.length * sizeof(T));
+      ok = false;
+    } else {
+      DivideRowBy<kOp>(divisor, a + row * rows.from_pitch[0], to, rows.length,
+                       rows.stores);
+    }
+  }
+  return ok;
+}
+
 template <BinaryFn kRows>
 bool Swapped(const std::byte* a, const std::byte* b, std::byte* out,
              const Rows& rows) {
@@ -249,7 +230,9 @@ constexpr BinaryFn Choose() {
   } else if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8 &&
                        HWY_MAX_BYTES < 64) {
     // Narrower vectors lack the 64-bit conversions and products.
-    return ScalarRows<kOp, T>;
+    return DivideRows<kOp, T, ScalarRows<kOp, T>>;
+  } else if constexpr (kDividesIntegers<kOp, T>) {
+    return DivideRows<kOp, T, VectorRows<kOp, T>>;
   } else {
     return VectorRows<kOp, T>;
   }

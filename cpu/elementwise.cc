@@ -33,19 +33,6 @@ constexpr int64_t kStackStageBytes = 8 << 10;
 // This many places divide evenly enough among threads.
 constexpr int64_t kManyPlaces = 64;
 
-// Whether the operation can run on each innermost row where it lies, and the
-// rows are long enough, or few enough.
-template <int N>
-bool HasDenseRows(const plan::Nest<N>& nest, const Operation& operation) {
-  if (nest.rank == 0) return true;
-  const plan::Axis<N>& row = nest.axes[0];
-  const bool worth_it = row.extent * operation.from_width >= kLongRowBytes ||
-                        nest.NumElements() <= kFewRows * row.extent;
-  const auto dense = std::count(row.from, row.from + N, operation.from_width);
-  return worth_it && row.to == operation.to_width && dense > 0 &&
-         dense + std::count(row.from, row.from + N, 0) == N;
-}
-
 // Runs an op of up to kStackStageBytes an operand as one block, with no walk.
 template <int N>
 bool ApplyOnce(const plan::Nest<N>& nest, const Operation& operation) {
@@ -134,8 +121,10 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
     }
   }
   const Pointers<N> first = PointersOf(nest);
+  const bool few_rows =
+      nest.rank == 0 || nest.NumElements() <= kFewRows * nest.axes[0].extent;
   if (!operation.copies() && bytes <= 4 * kOneBlockBytes &&
-      HasDenseRows(nest, operation)) {
+      HasRows(nest, operation, few_rows ? 0 : kLongRowBytes)) {
     Fetches none;
     return RowLoops<N>(operation, nest).Run(first, Stores::kCached, none)
                ? absl::OkStatus()

@@ -60,11 +60,12 @@ void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
   const int64_t most = nest.NumElements() / tasks / kLeastReuse * width;
   absl::Span<std::byte> room = absl::MakeSpan(scratch.room);
   for (int s = 0; s < N; ++s) {
-    // Arithmetic repeats an element along a row at no cost.
-    if (N == 2 && !worker.stream && nest.rank > 0 &&
-        nest.axes[0].from[s] == 0 &&
-        nest.axes[0].extent * width >= kRowBytes[1])
-      continue;
+    // Arithmetic repeats an element at no cost: along each row of results in
+    // cache, and along a whole block of streamed ones.
+    int64_t still = width;
+    for (int i = 0; i < nest.rank && nest.axes[i].from[s] == 0; ++i)
+      still *= nest.axes[i].extent;
+    if (N == 2 && still >= kRowBytes[worker.stream ? 0 : 1]) continue;
     for (const int64_t row : kRowBytes) {
       const int64_t taken =
           Expand(nest, s, width, row, room.subspan(0, most), scratch);

@@ -19,6 +19,20 @@ namespace restride::cpu {
 // From this length on, a row is better used where it lies than staged.
 inline constexpr int64_t kLongRowBytes = 128;
 
+// Whether the first loop is a row of at least `bytes` that needs no stage: the
+// operands are dense along it, but one source may stand still.
+template <int N>
+bool HasRows(const plan::Nest<N>& nest, const Operation& operation,
+             int64_t bytes) {
+  if (nest.rank == 0) return true;
+  const plan::Axis<N>& row = nest.axes[0];
+  const auto still = std::count(row.from, row.from + N, 0);
+  return row.extent * operation.from_width >= bytes &&
+         row.to == operation.to_width &&
+         still <= (N == 2 || operation.copies() ? 1 : 0) &&
+         still + std::count(row.from, row.from + N, operation.from_width) == N;
+}
+
 // The runs return false if they met an integer zero divisor.
 template <int N>
 class RowLoops {

@@ -266,6 +266,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
   // Ever shorter runs are tried until a block fits. If its runs turn out
   // ragged, that starts again from longer ones.
   bool ragged = false;
+  int64_t bytes = worker.far ? goals.far_bytes : goals.near_bytes;
   for (int64_t run = kWholeRunBytes;; run /= 2) {
     Sizer shape(extents, operands);
     for (const Access& access : operands) {
@@ -281,14 +282,16 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     if (shape.Points() * goals.point_bytes > goals.largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
-    if (run > 0)
-      shape.GrowTo((worker.far ? goals.far_bytes : goals.near_bytes) / traffic);
+    if (run > 0) shape.GrowTo(bytes / traffic);
     int64_t longest = goals.point_bytes;
     for (size_t i = 0; i < cuts.size(); ++i) {
       cuts[i] = shape.CutOf(i, align && run > 0);
       longest *= std::max({cuts[i].first, cuts[i].middle, cuts[i].last});
     }
-    if (longest > kMaxBlockBytes) continue;
+    if (longest > kMaxBlockBytes) {
+      bytes /= 2;
+      continue;
+    }
 
     const auto [written, loop] = shape.GrowRun(to, 0);
     if (worker.stream && !ragged && loop >= 0 && written < kRaggedRunBytes &&

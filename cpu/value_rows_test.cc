@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -346,6 +347,48 @@ TEST(ValueRows, AnOpOnRowsIsThatOnEachWithItsElementsRepeated) {
           CheckRows(apply, SizeOf(dtype), IsComparison(op) ? 1 : SizeOf(dtype),
                     length);
         }
+      }
+    }
+  }
+}
+
+// Every byte by every byte, and the extremes of wider types by each other.
+TEST(ValueRows, DividingByOneIntegerIsAsByARowOfIt) {
+  for (const DType dtype : AllDTypes()) {
+    if (FindBinary(BinaryOp::kDiv, dtype) != nullptr ||
+        FindBinary(BinaryOp::kDivFloor, dtype) == nullptr)
+      continue;
+    const size_t width = SizeOf(dtype);
+    std::vector<uint64_t> values(256);
+    std::iota(values.begin(), values.end(), -uint64_t{128});
+    for (size_t bit = 8; bit < 8 * width; ++bit) {
+      const uint64_t power = uint64_t{1} << bit;
+      values.insert(values.end(), {power - 1, power, power + 1, -power - 1,
+                                   -power, power / 7 * 5, -(power / 3 * 2)});
+    }
+    const size_t length = values.size();
+    Bytes row(length * width);
+    for (size_t i = 0; i < length; ++i)
+      std::memcpy(&row[i * width], &values[i], width);
+
+    for (const BinaryOp op : {BinaryOp::kDivTrunc, BinaryOp::kDivFloor}) {
+      Bytes expected(length * row.size());
+      for (size_t i = 0; i < length * length; ++i) {
+        reference::ApplyToElements(op, dtype, &row[i % length * width],
+                                   &row[i / length * width],
+                                   &expected[i * width]);
+      }
+      const Rows rows = {length,
+                         Stores::kCached,
+                         static_cast<int64_t>(length),
+                         static_cast<int64_t>(row.size()),
+                         {0, static_cast<int64_t>(width)},
+                         {false, true}};
+      for (const auto& [name, apply] :
+           Variants(BinaryFn(), [&] { return FindBinary(op, dtype); })) {
+        Bytes actual(expected.size(), std::byte{0x5A});
+        EXPECT_FALSE(apply(row.data(), row.data(), actual.data(), rows));
+        EXPECT_EQ(test::FirstDifference(dtype, actual, expected), "") << name;
       }
     }
   }

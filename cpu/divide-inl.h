@@ -1,0 +1,131 @@
+// Division of vectors of integers. Compiled once for each SIMD target.
+
+#if defined(RESTRIDE_CPU_DIVIDE_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef RESTRIDE_CPU_DIVIDE_INL_H_
+#undef RESTRIDE_CPU_DIVIDE_INL_H_
+#else
+#define RESTRIDE_CPU_DIVIDE_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "absl/numeric/bits.h"
+#include "absl/numeric/int128.h"
+#include "hwy/highway.h"
+#include "restride/cpu/elements-inl.h"
+#include "restride/cpu/rows.h"
+#include "restride/kernels/numeric/element_types.h"
+#include "restride/kernels/op_kinds.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace restride::cpu::HWY_NAMESPACE {
+
+// `a` and `b` hold integers of type T.
+template <BinaryOp kOp, typename T, class D>
+HWY_INLINE Elements<T, D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
+                                         bool& ok) {
+  using Float = hn::TFromD<D>;
+  const auto by_zero = hn::Eq(b, hn::Zero(d));
+  ok &= hn::AllFalse(d, by_zero);
+  const auto quotient = hn::IfThenZeroElse(by_zero, hn::Div(a, b));
+  const auto whole =
+      kOp == BinaryOp::kDivFloor ? hn::Floor(quotient) : hn::Trunc(quotient);
+  // Where floats lie 1 apart, their low bits are the two's complement.
+  const auto anchored =
+      hn::Add(whole, hn::Set(d, hwy::MantissaEnd<Float>() * 3 / 2));
+  return Wrap(hn::Rebind<T, D>(),
+              hn::BitCast(hn::RebindToUnsigned<D>(), anchored));
+}
+
+// `divide` takes the magnitudes, of which `b` has no zero. The least value over
+// -1 wraps.
+template <BinaryOp kOp, class D, class Divide>
+HWY_INLINE hn::Vec<D> DivideMagnitudes(D d, hn::Vec<D> a, hn::Vec<D> b,
+                                       const Divide& divide) {
+  if constexpr (std::is_unsigned_v<hn::TFromD<D>>) {
+    return divide(a, b);
+  } else {
+    const hn::RebindToUnsigned<D> du;
+    const auto negative = hn::IsNegative(hn::Xor(a, b));
+    auto dividend = hn::BitCast(du, hn::Abs(a));
+    const auto divisor = hn::BitCast(du, hn::Abs(b));
+    if constexpr (kOp == BinaryOp::kDivFloor) {
+      dividend = hn::MaskedAddOr(dividend, hn::RebindMask(du, negative),
+                                 dividend, hn::Sub(divisor, hn::Set(du, 1)));
+    }
+    const auto quotient = hn::BitCast(d, divide(dividend, divisor));
+    return hn::MaskedSubOr(quotient, negative, hn::Zero(d), quotient);
+  }
+}
+
+// No float has the digits for these.
+template <BinaryOp kOp, class D>
+HWY_INLINE hn::Vec<D> DivideLongIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
+                                         bool& ok) {
+  const auto by_zero = hn::Eq(b, hn::Zero(d));
+  ok &= hn::AllFalse(d, by_zero);
+  return DivideMagnitudes<kOp>(d, hn::IfThenZeroElse(by_zero, a),
+                               hn::IfThenElse(by_zero, hn::Set(d, 1), b),
+                               [](auto x, auto y)
+                                   HWY_ATTR { return hn::Div(x, y); });
+}
+
+// A function that divides unsigned lanes by `divisor`, with a product and two
+// shifts (Granlund and Montgomery, 1994, figure 4.1).
+template <class D, typename U = hn::TFromD<D>, HWY_IF_NOT_T_SIZE(U, 1)>
+HWY_INLINE auto Divider(D d, U divisor) {
+  using Wide = std::conditional_t<sizeof(U) == 8, absl::uint128, uint64_t>;
+  const int log = absl::bit_width(static_cast<U>(divisor - 1));
+  const auto factor = hn::Set(
+      d, static_cast<U>(
+             (((Wide{1} << log) - divisor) << (8 * sizeof(U))) / divisor + 1));
+  const int first_shift = std::min(log, 1);
+  return [=](hn::Vec<D> x, hn::Vec<D> /*divisor*/) HWY_ATTR {
+    const auto high = hn::MulHigh(x, factor);
+    return hn::ShiftRightSame(
+        hn::Add(high, hn::ShiftRightSame(hn::Sub(x, high), first_shift)),
+        log - first_shift);
+  };
+}
+
+// Bytes are multiplied in 16 bits, where a fraction of 255/256 makes up for the
+// factor's being rounded down.
+template <class D>
+HWY_INLINE auto Divider(D d, uint8_t divisor) {
+  const hn::Repartition<uint16_t, D> d16;
+  const auto factor = hn::Set(d16, static_cast<uint16_t>(0xFFFF / divisor));
+  return [=](hn::Vec<D> x, hn::Vec<D> /*divisor*/) HWY_ATTR {
+    const auto upper = [&](auto pairs) HWY_ATTR {
+      return hn::MulHigh(hn::Or(pairs, hn::Set(d16, 0xFF)), factor);
+    };
+    const auto pairs = hn::BitCast(d16, x);
+    return hn::BitCast(
+        d, hn::OrAnd(hn::ShiftRight<8>(upper(hn::ShiftLeft<8>(pairs))),
+                     upper(pairs), hn::Set(d16, 0xFF00)));
+  };
+}
+
+// `divisor` is not zero.
+template <BinaryOp kOp, typename T>
+HWY_FLATTEN void DivideRowBy(T divisor, const std::byte* a, std::byte* out,
+                             size_t length, Stores stores) {
+  using U = numeric::Unsigned<sizeof(T)>;
+  const hn::ScalableTag<T> d;
+  const auto bits = static_cast<U>(divisor);
+  const auto divide =
+      Divider(hn::ScalableTag<U>(), static_cast<U>(divisor > 0 ? bits : -bits));
+  MapRow<hn::MaxLanes(d)>(
+      d, d,
+      [&](hn::Vec<decltype(d)> x) HWY_ATTR {
+        return DivideMagnitudes<kOp>(d, x, hn::Set(d, divisor), divide);
+      },
+      out, length, stores, RowSource{a});
+}
+
+}  // namespace restride::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // RESTRIDE_CPU_DIVIDE_INL_H_
