@@ -24,33 +24,16 @@ namespace {
 using numeric::kDividesIntegers;
 using numeric::Result;
 
-// The type in whose lanes kOp works on elements of type T. Integers of up to 32
-// bits divide as floats with more digits than they have, where rounding cannot
-// move a quotient onto or across a whole number.
+// The type in whose lanes kOp works on elements of type T.
 template <BinaryOp kOp, typename T>
-using Working =
-    std::conditional_t<numeric::kIsNarrowFloat<T> || kDividesIntegers<kOp, T>,
-                       std::conditional_t<sizeof(T) <= 2, float, double>, T>;
+using Working = std::conditional_t<
+    numeric::kIsNarrowFloat<T>, float,
+    std::conditional_t<kDividesIntegers<kOp, T> && sizeof(T) == 4, double, T>>;
 
-// One element at a time, where no vector form exists.
-template <BinaryOp kOp, typename T>
-HWY_NOINLINE bool ScalarRows(const std::byte* a, const std::byte* b,
-                             std::byte* out, const Rows& rows) {
-  bool ok = true;
-  for (int64_t row = 0; row < rows.count; ++row) {
-    for (size_t at = 0; at < rows.length * sizeof(T); at += sizeof(T)) {
-      T x;
-      T y;
-      std::memcpy(&x, a + row * rows.from_pitch[0] + (rows.repeats[0] ? 0 : at),
-                  sizeof(T));
-      std::memcpy(&y, b + row * rows.from_pitch[1] + (rows.repeats[1] ? 0 : at),
-                  sizeof(T));
-      if constexpr (kDividesIntegers<kOp, T>) ok &= y != 0;
-      const T result = numeric::Apply<kOp>(x, y);
-      std::memcpy(out + row * rows.to_pitch + at, &result, sizeof(T));
-    }
-  }
-  return ok;
+template <typename T>
+HWY_NOINLINE void FloorDivideEach(T* x, const T* y, size_t count) {
+  for (size_t i = 0; i < count; ++i)
+    x[i] = numeric::Apply<BinaryOp::kDivFloor>(x[i], y[i]);
 }
 
 // numeric::FloorDivide, for a vector.
@@ -61,12 +44,12 @@ HWY_INLINE hn::Vec<D> FloorDivideLanes(D d, hn::Vec<D> a, hn::Vec<D> b) {
   const auto small =
       hn::Lt(hn::Abs(quotient), hn::Set(d, numeric::kSmallQuotient));
   if (hn::AllTrue(d, hn::And(small, hn::Ne(below, quotient)))) return below;
-  HWY_ALIGN std::byte x[hn::MaxLanes(d) * sizeof(hn::TFromD<D>)];
-  HWY_ALIGN std::byte y[sizeof(x)];
-  StoreElements(a, d, x);
-  StoreElements(b, d, y);
-  ScalarRows<BinaryOp::kDivFloor, hn::TFromD<D>>(x, y, x, {hn::Lanes(d)});
-  return LoadElements(d, x);
+  HWY_ALIGN hn::TFromD<D> x[hn::MaxLanes(d)];
+  HWY_ALIGN hn::TFromD<D> y[hn::MaxLanes(d)];
+  hn::Store(a, d, x);
+  hn::Store(b, d, y);
+  FloorDivideEach(x, y, hn::Lanes(d));
+  return hn::Load(d, x);
 }
 
 template <BinaryOp kOp, class D>
@@ -104,10 +87,10 @@ HWY_INLINE auto Compute(D d, hn::Vec<D> a, hn::Vec<D> b) {
 template <BinaryOp kOp, typename T, class D>
 HWY_INLINE Elements<Result<kOp, T>, D> ApplyLanes(D d, Elements<T, D> a,
                                                   Elements<T, D> b, bool& ok) {
-  if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8) {
-    return DivideLongIntegers<kOp>(hn::Rebind<T, D>(), a, b, ok);
+  if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 4) {
+    return DivideAsDoubles<kOp, T>(d, Unpack<T>(d, a), Unpack<T>(d, b), ok);
   } else if constexpr (kDividesIntegers<kOp, T>) {
-    return DivideIntegers<kOp, T>(d, Unpack<T>(d, a), Unpack<T>(d, b), ok);
+    return DivideIntegers<kOp>(d, a, b, ok);
   } else if constexpr (IsComparison(kOp)) {
     return ToBools(d, Compute<kOp>(d, Unpack<T>(d, a), Unpack<T>(d, b)));
   } else {
@@ -178,14 +161,13 @@ HWY_FLATTEN bool VectorRows(const std::byte* a, const std::byte* b,
   return ok;
 }
 
-// `kAnyRows` divides by anything.
-template <BinaryOp kOp, typename T, BinaryFn kAnyRows>
-bool DivideRows(const std::byte* a, const std::byte* b, std::byte* out,
-                const Rows& rows) {
+template <BinaryOp kOp, typename T>
+HWY_FLATTEN bool DivideRows(const std::byte* a, const std::byte* b,
+                            std::byte* out, const Rows& rows) {
   // A shorter row does not repay finding the factor.
   constexpr size_t kLeastLength = 64;
   if (!rows.repeats[1] || rows.length < kLeastLength)
-    return kAnyRows(a, b, out, rows);
+    return VectorRows<kOp, T>(a, b, out, rows);
   bool ok = true;
   for (int64_t row = 0; row < rows.count; ++row) {
     std::byte* const to = out + row * rows.to_pitch;
@@ -227,12 +209,8 @@ constexpr BinaryFn Choose() {
     return VectorRows<kOp, numeric::Unsigned<sizeof(T)>>;
   } else if constexpr (std::is_unsigned_v<T> && kOp == BinaryOp::kDivFloor) {
     return Choose<BinaryOp::kDivTrunc, T>();
-  } else if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 8 &&
-                       HWY_MAX_BYTES < 64) {
-    // Narrower vectors lack the 64-bit conversions and products.
-    return DivideRows<kOp, T, ScalarRows<kOp, T>>;
   } else if constexpr (kDividesIntegers<kOp, T>) {
-    return DivideRows<kOp, T, VectorRows<kOp, T>>;
+    return DivideRows<kOp, T>;
   } else {
     return VectorRows<kOp, T>;
   }

@@ -51,22 +51,32 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
 
   stream_ = FindStream();
   const Loops to_stage = ToStage(LoopsOf(direct), width);
-  if (plan::FoldRun(direct, width) < run) {
+  // The seam joins the source's runs, if they are long enough.
+  const int64_t source_run = plan::FoldRun(direct, width);
+  if (source_run < run && (overlaps || source_run < kMinStreamedRun)) {
     mover_ = FindMover(to_stage, width, Gaps::kOurs, shape.uses,
                        absl::MakeSpan(worker.scratch.spare));
   }
+  const int64_t length = mover_ ? run : source_run;
   offsets_ = ListOffsets(LoopsOf(mover_ ? staged : direct));
-  runs_ = {run - shape.overlap.halo_bytes, run, !shape.overlap.follows,
+  runs_ = {length - shape.overlap.halo_bytes, length, !shape.overlap.follows,
            offsets_};
+
   // A single run that the next block continues leaves no partial line.
-  if (runs_.offsets.size() > 1 || step != run) {
-    lines_.if_misaligned = run % kLineBytes == 0;
-    for (const Offsets at : runs_.offsets) {
-      lines_.if_misaligned &= at.to % kLineBytes == 0;
-      if (runs_.leads) lines_.offsets.push_back(at.to);
-      if (runs_.own == run) lines_.offsets.push_back(at.to + run - 1);
-    }
-  }
+  if (staged.rank == 0 && step == run) return;
+  lines_.if_misaligned = run % kLineBytes == 0;
+  LoopCursor start(LoopsOf(staged));
+  do {
+    const int64_t to = start.at().to;
+    lines_.if_misaligned &= to % kLineBytes == 0;
+    if (runs_.leads) lines_.offsets.push_back(to);
+    if (runs_.own == length) lines_.offsets.push_back(to + run - 1);
+  } while (start.Next());
+}
+
+bool BlockWriter::Place(const Parts& parts) {
+  if (mover_ != nullptr) mover_ = mover_->Placed(parts);
+  return mover_ != nullptr;
 }
 
 }  // namespace restride::cpu

@@ -37,6 +37,9 @@ class BlockWriter {
 
   BlockWriter(BlockWriter&&) = default;
 
+  // Makes it read from separate parts, or fails for good. See Mover::Placed.
+  bool Place(const Parts& parts);
+
   // Those of the destination that have to be read in order to be written.
   const BlockLines& lines() const { return lines_; }
 

@@ -23,11 +23,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
 
-// `a` and `b` hold integers of type T.
+// `a` and `b` hold integers of type T, of 32 bits, as doubles. Rounding cannot
+// move a quotient onto or across a whole number.
 template <BinaryOp kOp, typename T, class D>
-HWY_INLINE Elements<T, D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
-                                         bool& ok) {
-  using Float = hn::TFromD<D>;
+HWY_INLINE Elements<T, D> DivideAsDoubles(D d, hn::Vec<D> a, hn::Vec<D> b,
+                                          bool& ok) {
   const auto by_zero = hn::Eq(b, hn::Zero(d));
   ok &= hn::AllFalse(d, by_zero);
   const auto quotient = hn::IfThenZeroElse(by_zero, hn::Div(a, b));
@@ -35,7 +35,7 @@ HWY_INLINE Elements<T, D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
       kOp == BinaryOp::kDivFloor ? hn::Floor(quotient) : hn::Trunc(quotient);
   // Where floats lie 1 apart, their low bits are the two's complement.
   const auto anchored =
-      hn::Add(whole, hn::Set(d, hwy::MantissaEnd<Float>() * 3 / 2));
+      hn::Add(whole, hn::Set(d, hwy::MantissaEnd<double>() * 3 / 2));
   return Wrap(hn::Rebind<T, D>(),
               hn::BitCast(hn::RebindToUnsigned<D>(), anchored));
 }
@@ -61,16 +61,57 @@ HWY_INLINE hn::Vec<D> DivideMagnitudes(D d, hn::Vec<D> a, hn::Vec<D> b,
   }
 }
 
-// No float has the digits for these.
+// Lanes of 8 or 16 bits divide where they lie within lanes of 32, as floats
+// with more digits than they have. No float has the digits for 64 bits.
+template <class V>
+HWY_INLINE V DivideUnsigned(V a, V b) {
+  constexpr int kBits = 8 * sizeof(hn::TFromV<V>);
+  const hn::DFromV<V> d;
+  if constexpr (kBits == 64 && HWY_MAX_BYTES >= 64) {
+    return hn::Div(a, b);
+  } else if constexpr (kBits == 64) {
+    // Narrower vectors lack the 64-bit conversions and products.
+    HWY_ALIGN uint64_t x[hn::MaxLanes(d)];
+    HWY_ALIGN uint64_t y[hn::MaxLanes(d)];
+    hn::Store(a, d, x);
+    hn::Store(b, d, y);
+    for (size_t i = 0; i < hn::Lanes(d); ++i) x[i] /= y[i];
+    return hn::Load(d, x);
+  } else {
+    const hn::Repartition<int32_t, decltype(d)> di;
+    const hn::Repartition<uint32_t, decltype(d)> du;
+    const hn::Repartition<float, decltype(d)> df;
+    auto quotients = hn::Zero(di);
+    HWY_UNROLL(4)
+    for (int shift = 0; shift < 32; shift += kBits) {
+      // Both lie equally far up, which their quotient does not feel.
+      const auto part = [&](V v) HWY_ATTR {
+        const auto bits = hn::BitCast(du, v);
+        return hn::ConvertTo(
+            df,
+            hn::BitCast(di, shift + kBits == 32
+                                ? hn::ShiftRight<32 - kBits>(bits)
+                                : hn::And(bits, hn::Set(du, ((1U << kBits) - 1)
+                                                                << shift))));
+      };
+      quotients = hn::Or(
+          quotients,
+          hn::ShiftLeftSame(hn::ConvertInRangeTo(di, hn::Div(part(a), part(b))),
+                            shift));
+    }
+    return hn::BitCast(d, quotients);
+  }
+}
+
 template <BinaryOp kOp, class D>
-HWY_INLINE hn::Vec<D> DivideLongIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
-                                         bool& ok) {
+HWY_INLINE hn::Vec<D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
+                                     bool& ok) {
   const auto by_zero = hn::Eq(b, hn::Zero(d));
   ok &= hn::AllFalse(d, by_zero);
-  return DivideMagnitudes<kOp>(d, hn::IfThenZeroElse(by_zero, a),
-                               hn::IfThenElse(by_zero, hn::Set(d, 1), b),
-                               [](auto x, auto y)
-                                   HWY_ATTR { return hn::Div(x, y); });
+  return DivideMagnitudes<kOp>(
+      d, hn::IfThenZeroElse(by_zero, a),
+      hn::IfThenElse(by_zero, hn::Set(d, 1), b),
+      DivideUnsigned<hn::Vec<hn::RebindToUnsigned<D>>>);
 }
 
 // A function that divides unsigned lanes by `divisor`, with a product and two

@@ -124,15 +124,17 @@ bool MoveFewSlices(const IndexOp& op) {
 int64_t TrafficOf(const IndexOp& op) {
   const int64_t width = SizeOf(op.dtype);
   const auto positions = static_cast<double>(op.plan.positions.NumElements());
+  const double listed =
+      positions * static_cast<double>(op.plan.slice.NumElements() * width +
+                                      SizeOf(op.index_dtype));
+  if (listed < kOneBlockBytes) return 2 * kOneBlockBytes;
   Loops table = op.scatters ? Reversed(LoopsOf(op.plan.slice))
                             : Loops(op.plan.slice.axes,
                                     op.plan.slice.axes + op.plan.slice.rank);
   const double slice = BytesRead(table, width);
   table.push_back({std::max<int64_t>(1, op.plan.extent), 0, {op.plan.stride}});
   return AsTraffic(
-      positions * (static_cast<double>(op.plan.slice.NumElements() * width) +
-                   SizeOf(op.index_dtype)) +
-          std::min(positions * slice, BytesRead(table, width)),
+      listed + std::min(positions * slice, BytesRead(table, width)),
       /*rearranges=*/false);
 }
 

@@ -18,6 +18,7 @@
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/panel.h"
 #include "restride/cpu/scheduler.h"
+#include "restride/cpu/tiling.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/join.h"
 #include "restride/kernels/plan/nest.h"
@@ -291,7 +292,7 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
     return absl::OkStatus();
   }
 
-  const int64_t traffic = TrafficOf(plan);
+  const int64_t traffic = bytes < kResidentBytes ? 2 * bytes : TrafficOf(plan);
   if (const std::optional<plan::JoinPlan> turned = WithAscendingPieces(plan)) {
     return scheduler.Run(traffic, [&](Worker worker, Share share) {
       RunJoin(*turned, worker, share);

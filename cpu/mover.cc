@@ -172,6 +172,16 @@ void Mover::RunInTurns(std::byte* to, const std::byte* from,
   } while (outer.Next());
 }
 
+std::shared_ptr<const Mover> Mover::Placed(const Parts& parts) const {
+  if (kernel_ != Kernel::kShuffle && kernel_ != Kernel::kTranspose)
+    return nullptr;
+  auto placed = std::make_shared<Mover>(*this);
+  if (kernel_ == Kernel::kTranspose)
+    return placed->transpose_->Place(parts) ? placed : nullptr;
+  placed->shuffle_->Place(parts);
+  return placed;
+}
+
 size_t Mover::TableBytes() const {
   size_t bytes = (transpose_ ? transpose_->TableBytes() : 0) +
                  (shuffle_ ? shuffle_->TableBytes() : 0);

@@ -11,6 +11,7 @@
 #include "absl/types/span.h"
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/parts.h"
 #include "restride/cpu/runs.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/transpose.h"
@@ -43,6 +44,10 @@ class Mover {
         absl::Span<Stage> spare = {});
 
   Kernel kernel() const { return kernel_; }
+
+  // If its loops have one of stride kApart, on either side: the same for parts
+  // that lie elsewhere. Null unless its kernel works from tables.
+  std::shared_ptr<const Mover> Placed(const Parts& parts) const;
 
   // What it holds on the heap.
   size_t TableBytes() const;
@@ -78,7 +83,7 @@ class Mover {
   int64_t work_;  // Of all the runs, as Fetches counts it.
   std::optional<Transpose> transpose_;
   std::optional<Shuffle> shuffle_;
-  std::unique_ptr<Mover> steps_[2];
+  std::shared_ptr<const Mover> steps_[2];
   std::byte* between_ = nullptr;
 };
 

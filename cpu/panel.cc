@@ -16,6 +16,7 @@
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/mover_cache.h"
+#include "restride/cpu/parts.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/stream.h"
@@ -82,6 +83,12 @@ struct Panel {
       kinds.push_back(like - examples.begin());
       if (like == examples.end()) examples.push_back(p);
     }
+    if (examples.size() > 1 || plane * position_bytes >= Mover::kLongRun)
+      return;
+    for (const auto& piece : pieces) {
+      parts.starts.push_back(reinterpret_cast<intptr_t>(piece.data) -
+                             reinterpret_cast<intptr_t>(pieces[0].data));
+    }
   }
 
   const int64_t* Strides(size_t p) const { return plan.Strides(first + p); }
@@ -105,6 +112,15 @@ struct Panel {
                        {from[i]}});
     }
     loops[plan.axis].extent = extent;
+    return loops;
+  }
+
+  // The copy of a block of all the parts into the whole.
+  Loops FromParts(const PerLoop& rows) const {
+    Loops loops = BlockLoops(rows, plane, whole_strides.data(), Strides(0));
+    loops.push_back({static_cast<int64_t>(pieces.size()),
+                     plane * whole_strides[plan.axis],
+                     {kApart}});
     return loops;
   }
 
@@ -134,6 +150,7 @@ struct Panel {
   // For each piece. Pieces of a kind are alike, and kinds are numbered as they
   // come.
   std::vector<size_t> kinds;
+  Parts parts;  // None, unless the pieces are narrow and all of a kind.
   PerLoop whole_strides;
   int64_t positions = 0;
   int64_t plane = 0;  // The most positions that divide each piece.
@@ -309,6 +326,52 @@ class SplitProgram : public BlockProgram {
   std::vector<const BlockWriter*> writers_;  // For each piece.
 };
 
+// Moves all the pieces with one kernel, and no meeting.
+class PartsProgram : public BlockProgram {
+ public:
+  // Null if no kernel can.
+  static std::unique_ptr<BlockProgram> Make(Panel& panel, const Worker& worker,
+                                            const BlockShape& shape) {
+    // A split's results need a stage in any case if they are streamed.
+    if (panel.parts.starts.empty() || (panel.plan.splits && worker.stream))
+      return nullptr;
+    auto program = std::make_unique<PartsProgram>(panel, worker, shape);
+    if (!program->writer_.Place(panel.parts)) return nullptr;
+    return program;
+  }
+
+  PartsProgram(Panel& panel, const Worker& worker, const BlockShape& shape)
+      : splits_(panel.plan.splits),
+        stage_(worker.scratch.result.bytes),
+        seam_(panel.seams[0]),
+        writer_(splits_ ? Reversed(panel.FromParts(shape.lengths))
+                        : panel.FromParts(shape.lengths),
+                panel.width, splits_ ? 0 : panel.StepOfWhole(shape), shape,
+                worker) {
+    const int64_t* const strides = panel.Strides(0);
+    piece_lines_ = LinesToFetch(
+        panel.BlockLoops(shape.lengths, panel.plane, strides, strides),
+        panel.width, shape.Step(panel.RowStrides(strides)), worker);
+    if (splits_) whole_lines_ = panel.LinesOfWhole(shape, worker);
+    Prefetch(0, splits_ ? whole_lines_ : writer_.lines());
+    for (size_t p = 0; p < panel.pieces.size(); ++p)
+      Prefetch(p + 1, piece_lines_);
+  }
+
+  void Run(Addresses at, Fetches& fetches) override {
+    writer_.Write(at[splits_ ? 1 : 0], at[splits_ ? 0 : 1], stage_, seam_,
+                  fetches);
+  }
+
+ private:
+  const bool splits_;
+  std::byte* const stage_;
+  Seam& seam_;
+  BlockWriter writer_;
+  BlockLines piece_lines_;
+  BlockLines whole_lines_;
+};
+
 }  // namespace
 
 size_t PanelLength(const plan::JoinPlan& plan, size_t first) {
@@ -361,6 +424,8 @@ void RunPanel(const plan::JoinPlan& plan, size_t first, size_t count,
         kLargestBlock},
        worker, share,
        [&](const BlockShape& shape) -> std::unique_ptr<BlockProgram> {
+         if (auto program = PartsProgram::Make(panel, worker, shape))
+           return program;
          if (plan.splits)
            return std::make_unique<SplitProgram>(panel, worker, shape);
          return std::make_unique<JoinProgram>(panel, worker, shape);

@@ -11,6 +11,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/parts.h"
 #include "restride/cpu/shuffle_compiler.h"
 #include "restride/cpu/shuffle_kernel.h"
 
@@ -43,7 +44,8 @@ absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
   absl::InlinedVector<Pattern, 4> patterns;
   for (size_t axis = 0; axis < loops.size() && patterns.size() < 2; ++axis) {
     const Loop& loop = loops[axis];
-    const int64_t step = std::abs(loop.from[0]);
+    // A window has to fit in one part.
+    const int64_t step = loop.from[0] == kApart ? 0 : std::abs(loop.from[0]);
     const auto needed = [&](int64_t bytes, int64_t stride) {
       return bytes >= vector ? 1
              : stride == 0   ? INT64_MAX
@@ -53,7 +55,7 @@ absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
         std::max(needed(span.to, loop.to), needed(span.from, step));
     const int64_t most =
         std::min(loop.extent, 1 + (kMaxPatternBytes - span.to) / loop.to);
-    if (least <= most) {
+    if (least <= most && !JoinsParts(loop)) {
       // A multiple of the period ends on a vector's boundary and wastes no
       // lane. Several may be needed to use up a window.
       const int64_t period = vector / std::gcd(vector, loop.to);
@@ -109,7 +111,7 @@ Loops TakeSiblings(LoopSpan loops, size_t first,
                                    reach + step * (count - 1)) *
           static_cast<double>(CeilDiv(loop.extent, count) * count) /
           static_cast<double>(loop.extent);
-      if (cycles >= best) continue;
+      if (cycles >= best || (JoinsParts(loop) && count < loop.extent)) continue;
       best = cycles;
       counts[near] = count;
     }
@@ -206,6 +208,17 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, const Group& group,
   if (best.empty()) return std::nullopt;
   plan.tables_.repeats = ListRepeats(loops, best);
   return plan;
+}
+
+// The loop of the parts lies wholly in one of the tables.
+void Shuffle::Place(const Parts& parts) {
+  for (ShufflePass& pass : tables_.passes) {
+    for (int w = 0; w < pass.windows; ++w)
+      pass.from[w] = parts.Place(pass.from[w]);
+  }
+  for (std::vector<Offsets>* list : {&tables_.siblings, &tables_.repeats}) {
+    for (Offsets& at : *list) at = {parts.Place(at.to), parts.Place(at.from)};
+  }
 }
 
 }  // namespace restride::cpu

@@ -15,12 +15,14 @@
 
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/parts.h"
 #include "restride/cpu/shuffle_compiler.h"
 #include "restride/cpu/shuffle_kernel.h"
 
 namespace restride::cpu {
 
-// Reads nothing below the source's lowest element or above its highest.
+// Reads nothing below the source's lowest element or above its highest, and
+// likewise of each part.
 class Shuffle {
  public:
   // Nothing unless the canonical `loops` can run at under `max_cost` cycles an
@@ -35,6 +37,9 @@ class Shuffle {
 
   // An estimate, in cycles for each element.
   double cost() const { return cost_; }
+
+  // See Mover::Placed.
+  void Place(const Parts& parts);
 
   size_t TableBytes() const { return tables_.Bytes(); }
 

@@ -10,6 +10,7 @@
 
 #include "absl/types/span.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/parts.h"
 #include "restride/cpu/shuffle_kernel.h"
 
 namespace restride::cpu {
@@ -44,7 +45,8 @@ ShuffleCompiler::ShuffleCompiler(const ShuffleKernel& kernel, LoopSpan pattern,
   int64_t sizes = group.alignment | kMaxUnit;
   for (const Loop& loop : pattern) {
     end_.to += loop.to * (loop.extent - 1);
-    end_.from += std::max<int64_t>(0, loop.from[0]) * (loop.extent - 1);
+    if (!JoinsParts(loop))
+      end_.from += std::max<int64_t>(0, loop.from[0]) * (loop.extent - 1);
     sizes |= loop.to;
   }
   unit_ = sizes & -sizes;
@@ -168,8 +170,10 @@ void ShuffleCompiler::Emit(const Share& share, int64_t least, int64_t most,
     pass.windows =
         static_cast<int>(std::min<ptrdiff_t>(kernel_.max_windows, end - first));
     pass.outputs = static_cast<int>(share.vectors.size());
-    for (int w = 0; w < pass.windows; ++w)
-      pass.from[w] = std::min(first[w] + least, end_.from + most - vector_);
+    for (int w = 0; w < pass.windows; ++w) {
+      pass.from[w] = std::min(first[w] + least, PartOf(first[w]) * kApart +
+                                                    end_.from + most - vector_);
+    }
     const int64_t* const next = first + pass.windows;
 
     for (const Vector vector : share.vectors) {

@@ -89,7 +89,7 @@ class ShuffleCompiler {
   const Gaps gaps_;
   const bool aligned_;
   int64_t unit_;  // Bytes that always move together.
-  Offsets end_;
+  Offsets end_;   // Within a part.
   // Only the first byte of each unit has an entry.
   int64_t source_of_[kMaxPatternBytes];
   Share first_;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -255,6 +256,56 @@ TEST(StreamingTest, RepeatsABlockThatItHasPutInOrder) {
     return Sub(on, transposed, ViewOf(other).Reshape({3, 251, 301}),
                out.Reshape({3, 251, 301}));
   });
+}
+
+// Each piece is an allocation of its own, so that ASan sees a read past it.
+template <typename T>
+void ExpectInterleaved(int64_t count, int64_t run, int64_t step) {
+  SCOPED_TRACE(::testing::Message()
+               << count << " pieces of " << run << ", step " << step);
+  const int64_t rows = 40000 / (count * run) + 3;
+  const auto values = Pattern<T>(count * rows * run * std::abs(step));
+  const auto spaced = [&](std::vector<T>& piece) {
+    const View all = ViewOf(piece).Reshape({rows, -1, run}).Select(1, 0);
+    return step < 0 ? all.Flip(0) : all;
+  };
+  const size_t size = values.size() / count;
+  std::vector<std::vector<T>> pieces;
+  std::vector<ConstView> sources;
+  for (int64_t p = 0; p < count; ++p) {
+    pieces.emplace_back(values.begin() + p * size,
+                        values.begin() + (p + 1) * size);
+    sources.push_back(spaced(pieces.back()));
+  }
+  ExpectAsReference<T>(
+      count * rows * run, 8, [&](const Backend& on, const View& out) {
+        return Stack(on, sources, 1, out.Reshape({rows, count, run}));
+      });
+  ExpectAsReference<T>(
+      count * size, 0, [&](const Backend& on, const View& out) {
+        std::vector<std::vector<T>> parts(count, std::vector<T>(size));
+        std::vector<View> outputs;
+        std::vector<ConstView> results;
+        for (std::vector<T>& part : parts) {
+          outputs.push_back(spaced(part));
+          results.push_back(ViewOf(part));
+        }
+        const ConstView whole =
+            ViewOf(values).Slice(0, {0, count * rows * run});
+        absl::Status status =
+            Unstack(on, whole.Reshape({rows, count, run}).Flip(1), 1, outputs);
+        status.Update(Concat(on, results, 0, out));
+        return status;
+      });
+}
+
+TEST(StreamingTest, InterleavesPiecesWhereverTheyLie) {
+  for (const int64_t count : {2, 3, 7, 20, 70}) {
+    for (const int64_t step : {1, -1, 2}) {
+      ExpectInterleaved<uint8_t>(count, 1, step);
+      ExpectInterleaved<uint16_t>(count, count % 2 == 0 ? 2 : 3, step);
+    }
+  }
 }
 
 TEST(StreamingTest, JoinsUnevenColumnsOfBytes) {

@@ -202,14 +202,17 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
   plan.kernel_ = HWY_DYNAMIC_DISPATCH(FindKernel)(width, &side);
 
   // Vectors load upwards, so a reversed source lists its rows in reverse.
+  Offsets first;
   for (Loop& loop : in_source.loops) {
     if (loop.from[0] > 0) continue;
-    plan.first_.to += loop.to * (loop.extent - 1);
-    plan.first_.from += loop.from[0] * (loop.extent - 1);
+    first.to += loop.to * (loop.extent - 1);
+    first.from += loop.from[0] * (loop.extent - 1);
     loop = {loop.extent, -loop.to, {-loop.from[0]}};
   }
   plan.source_rows_ = ListOffsets(in_destination.loops);
   plan.destination_rows_ = ListOffsets(in_source.loops);
+  for (Offsets& row : plan.source_rows_) row = {0, row.from + first.from};
+  for (Offsets& row : plan.destination_rows_) row = {row.to + first.to, 0};
 
   // A vector takes a load, a store, and a shuffle for each halving of the tile.
   const int64_t lanes = plan.lanes_ = side / width;
@@ -222,12 +225,17 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
   return plan;
 }
 
+bool Transpose::Place(const Parts& parts) {
+  for (Offsets& row : source_rows_) row.from = parts.Place(row.from);
+  for (Offsets& row : destination_rows_) row.to = parts.Place(row.to);
+  return std::none_of(batch_.begin(), batch_.end(), JoinsParts);
+}
+
 void Transpose::Run(std::byte* to, const std::byte* from,
                     Fetches& fetches) const {
   LoopCursor batch(batch_);
   do {
-    kernel_(to + (first_.to + batch.at().to),
-            from + (first_.from + batch.at().from), source_rows_,
+    kernel_(to + batch.at().to, from + batch.at().from, source_rows_,
             destination_rows_, fetches);
   } while (batch.Next());
 }

@@ -11,6 +11,7 @@
 
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/parts.h"
 
 namespace restride::cpu {
 
@@ -31,6 +32,9 @@ class Transpose {
     return (source_rows_.size() + destination_rows_.size()) * sizeof(Offsets);
   }
 
+  // See Mover::Placed.
+  bool Place(const Parts& parts);
+
   void Run(std::byte* to, const std::byte* from, Fetches& fetches) const;
 
   using Kernel = void (*)(std::byte* to, const std::byte* from,
@@ -42,7 +46,6 @@ class Transpose {
   Kernel kernel_ = nullptr;
   double cost_ = 0;
   int64_t lanes_ = 0;
-  Offsets first_;  // The lowest address of the source's rows, and its place.
   // Source row i is element i of every destination row, and the reverse.
   std::vector<Offsets> source_rows_;
   std::vector<Offsets> destination_rows_;
