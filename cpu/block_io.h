@@ -37,7 +37,7 @@ class BlockWriter {
 
   BlockWriter(BlockWriter&&) = default;
 
-  // Makes it read from separate parts, or fails for good. See Mover::Placed.
+  // See Mover::Placed. After a failure it cannot write.
   bool Place(const Parts& parts);
 
   // Those of the destination that have to be read in order to be written.

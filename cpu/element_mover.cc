@@ -26,9 +26,7 @@ int64_t Move(const IndexOp& op, Range positions) {
   const auto extent = static_cast<uint64_t>(op.plan.extent);
   const auto stride = static_cast<uint64_t>(op.plan.stride);
   const auto index_at = [=](int64_t i) {
-    Index index;
-    std::memcpy(&index, indices + i * row.from[0], sizeof(index));
-    return static_cast<uint64_t>(index);
+    return static_cast<uint64_t>(LoadIndex<Index>(indices + i * row.from[0]));
   };
   for (int64_t i = positions.begin; i < positions.end; ++i) {
     if constexpr (kFetches) {

@@ -54,10 +54,9 @@ int64_t Expand(plan::Nest<N>& nest, int s, int64_t width, int64_t row,
 }  // namespace
 
 template <int N>
-void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
-                   const Worker& worker) {
+void ExpandSources(plan::Nest<N>& nest, int64_t width, const Worker& worker) {
   Scratch& scratch = worker.scratch;
-  const int64_t most = nest.NumElements() / tasks / kLeastReuse * width;
+  const int64_t most = nest.NumElements() / worker.tasks / kLeastReuse * width;
   absl::Span<std::byte> room = absl::MakeSpan(scratch.room);
   for (int s = 0; s < N; ++s) {
     // Arithmetic repeats an element at no cost: along each row of results in
@@ -75,7 +74,7 @@ void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
   }
 }
 
-template void ExpandSources(plan::Nest<1>&, int64_t, int64_t, const Worker&);
-template void ExpandSources(plan::Nest<2>&, int64_t, int64_t, const Worker&);
+template void ExpandSources(plan::Nest<1>&, int64_t, const Worker&);
+template void ExpandSources(plan::Nest<2>&, int64_t, const Worker&);
 
 }  // namespace restride::cpu

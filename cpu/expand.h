@@ -12,10 +12,9 @@
 namespace restride::cpu {
 
 // Copies such sources of a canonical nest to the scratch's room, and points the
-// nest there. Each of `tasks` does so for itself.
+// nest there. Each task does so for itself.
 template <int N>
-void ExpandSources(plan::Nest<N>& nest, int64_t width, int64_t tasks,
-                   const Worker& worker);
+void ExpandSources(plan::Nest<N>& nest, int64_t width, const Worker& worker);
 
 }  // namespace restride::cpu
 

@@ -33,16 +33,17 @@ inline constexpr int64_t kNearTable = 4 << 20;
 
 inline constexpr int64_t kBad = -1;
 
-inline int64_t LoadIndex(const IndexOp& op, int64_t offset) {
-  const std::byte* const at = op.plan.positions.from[0] + offset;
-  if (op.index_dtype == DType::kI32) {
-    int32_t index;
-    std::memcpy(&index, at, sizeof(index));
-    return index;
-  }
-  int64_t index;
+template <typename Index>
+int64_t LoadIndex(const std::byte* at) {
+  Index index;
   std::memcpy(&index, at, sizeof(index));
   return index;
+}
+
+inline int64_t LoadIndex(const IndexOp& op, int64_t offset) {
+  const std::byte* const at = op.plan.positions.from[0] + offset;
+  return op.index_dtype == DType::kI32 ? LoadIndex<int32_t>(at)
+                                       : LoadIndex<int64_t>(at);
 }
 
 // The place along the axis that an index stands for, or kBad.

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 
 #include "absl/base/optimization.h"
 #include "absl/types/span.h"
@@ -245,10 +244,8 @@ class IndexWalk {
       const Offsets start = rows.at();
       const int64_t end = std::min(row.extent, i + left);
       for (left -= end - i; i < end; ++i) {
-        Index index;
-        std::memcpy(&index, indices + start.from + i * row.from[0],
-                    sizeof(index));
-        int64_t place = index;
+        int64_t place =
+            LoadIndex<Index>(indices + start.from + i * row.from[0]);
         if (ABSL_PREDICT_FALSE(static_cast<uint64_t>(place) >= extent)) {
           place = Resolve(op_, place);
           saw_bad_index_ |= place == kBad;

@@ -127,12 +127,13 @@ int64_t TrafficOf(const IndexOp& op) {
   const double listed =
       positions * static_cast<double>(op.plan.slice.NumElements() * width +
                                       SizeOf(op.index_dtype));
-  if (listed < kOneBlockBytes) return 2 * kOneBlockBytes;
+  if (listed < kOneBlockBytes || op.plan.extent == 0)
+    return AsTraffic(2 * listed, /*rearranges=*/false);
   Loops table = op.scatters ? Reversed(LoopsOf(op.plan.slice))
                             : Loops(op.plan.slice.axes,
                                     op.plan.slice.axes + op.plan.slice.rank);
   const double slice = BytesRead(table, width);
-  table.push_back({std::max<int64_t>(1, op.plan.extent), 0, {op.plan.stride}});
+  table.push_back({op.plan.extent, 0, {op.plan.stride}});
   return AsTraffic(
       listed + std::min(positions * slice, BytesRead(table, width)),
       /*rearranges=*/false);

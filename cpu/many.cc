@@ -17,6 +17,7 @@
 #include "restride/cpu/mover.h"
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/panel.h"
+#include "restride/cpu/panel_programs.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/tiling.h"
 #include "restride/kernels/op_kinds.h"
@@ -171,7 +172,7 @@ int64_t TrafficOf(const plan::JoinPlan& plan) {
   const size_t step = 1 + (plan.pieces.size() - 1) / kSampledPieces;
   double bytes = 0;
   double positions = 0;
-  bool rearranges = PanelLength(plan, 0) > 0;
+  bool rearranges = PanelLength(plan, 0, /*far=*/false) > 0;
   for (size_t p = 0; p < plan.pieces.size(); p += step) {
     for (size_t i = 0; i < loops.size(); ++i)
       loops[i].from[0] = plan.Strides(p)[i];
@@ -186,12 +187,12 @@ int64_t TrafficOf(const plan::JoinPlan& plan) {
       rearranges);
 }
 
-Jobs JobsOf(const plan::JoinPlan& plan) {
+Jobs JobsOf(const plan::JoinPlan& plan, bool far) {
   const int64_t position_bytes = PositionBytes(plan);
   const size_t pieces = plan.pieces.size();
   Jobs jobs;
   for (size_t first = 0; first < pieces; first += jobs.back().count) {
-    size_t count = PanelLength(plan, first);
+    size_t count = PanelLength(plan, first, far);
     const bool panel = count > 0;
     if (!panel) {
       do ++count;
@@ -299,7 +300,7 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
     });
   }
 
-  const Jobs jobs = JobsOf(plan);
+  const Jobs jobs = JobsOf(plan, scheduler.IsFar(traffic));
   const int64_t rows = plan.axis + 1 < static_cast<int>(plan.loops.size())
                            ? plan.loops.back().extent
                            : 1;
@@ -312,12 +313,12 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
       return RunJoinJobs(plan, jobs, overflow, worker, share);
     }
     const plan::JoinPlan part = RowsOf(plan, share.Of(rows));
-    RunJoinJobs(part, JobsOf(part), overflow, worker, {});
+    RunJoinJobs(part, JobsOf(part, worker.far), overflow, worker, {});
   });
 }
 
 void RunJoin(const plan::JoinPlan& plan, const Worker& worker, Share share) {
-  RunJoinJobs(plan, JobsOf(plan), Overflow::kIeee, worker, share);
+  RunJoinJobs(plan, JobsOf(plan, worker.far), Overflow::kIeee, worker, share);
 }
 
 absl::Status RunCopies(absl::Span<const ConstView> from,

@@ -326,9 +326,10 @@ bool WalkNest(const plan::Nest<N>& nest, const Operation& operation,
   // A stage has to stay in L1 while the other operands pass through.
   if (!operation.copies()) goals.near_bytes /= 2;
   if (HasRows(nest, operation, kLongRowBytes)) {
-    goals.near_bytes = std::clamp(
-        nest.NumElements() * goals.point_bytes / share.total / kBlocksPerTask,
-        goals.near_bytes, kUnstagedBlockBytes);
+    goals.near_bytes =
+        std::clamp(nest.NumElements() * goals.point_bytes /
+                       CeilDiv(worker.tasks * kBlocksPerTask, batch.count),
+                   goals.near_bytes, kUnstagedBlockBytes);
   }
   Walk(space.extents, space.accesses, goals, batch, worker, share,
        [&](const BlockShape& shape) -> std::unique_ptr<BlockProgram> {

@@ -214,8 +214,9 @@ HWY_FLATTEN void SplatLongRows(std::byte* to, const std::byte* from,
 
 template <typename T>
 RunsFn SplatOf(int64_t row) {
-  return row >= kLineBytes ? &SplatLongRows<T>
-                           : &WalkLoops<SplatRow<T, kMinSplatBytes>>;
+  if (row >= kLineBytes) return &SplatLongRows<T>;
+  return row >= 32 ? &WalkLoops<SplatRow<T, 32>>
+                   : &WalkLoops<SplatRow<T, kMinSplatBytes>>;
 }
 
 RunsFn FindCopyRunsImpl(int64_t run) {

@@ -71,7 +71,7 @@ Scheduler::Scheduler(CpuOptions options)
 
 absl::Status Scheduler::Run(int64_t traffic,
                             absl::FunctionRef<void(Worker, Share)> task) const {
-  const bool far = traffic > options_.cache_bytes;
+  const bool far = IsFar(traffic);
   int64_t tasks = 1;
   if (threads() > 1 && traffic / 2 >= options_.bytes_per_thread) {
     tasks = std::min<int64_t>(threads(), traffic / options_.bytes_per_thread);
@@ -89,7 +89,7 @@ absl::Status Scheduler::Run(int64_t traffic,
       out_of_memory = true;
       return;
     }
-    task({*scratch, prefetch, far, far}, {index, index + 1, tasks});
+    task({*scratch, prefetch, far, far, tasks}, {index, index + 1, tasks});
     if (far) FinishStreaming();
   };
   if (tasks == 1) {

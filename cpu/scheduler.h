@@ -48,6 +48,7 @@ struct Worker {
   bool prefetch = false;  // The data may well be in no cache.
   bool far = false;       // It is too large for any.
   bool stream = false;    // So the results are written past it.
+  int64_t tasks = 1;      // Of the whole op.
 };
 
 class Scheduler {
@@ -55,6 +56,8 @@ class Scheduler {
   explicit Scheduler(CpuOptions options);
 
   int threads() const { return pool_.threads(); }
+
+  bool IsFar(int64_t traffic) const { return traffic > options_.cache_bytes; }
 
   // Calls `task` with shares that make up the whole, on as many threads as an
   // op that reads and writes `traffic` bytes can use.

@@ -43,6 +43,7 @@ absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
   const int64_t vector = kernel.vector_bytes;
   absl::InlinedVector<Pattern, 4> patterns;
   for (size_t axis = 0; axis < loops.size() && patterns.size() < 2; ++axis) {
+    if (span.to > kMaxPatternBytes) break;
     const Loop& loop = loops[axis];
     // A window has to fit in one part.
     const int64_t step = loop.from[0] == kApart ? 0 : std::abs(loop.from[0]);
@@ -79,7 +80,6 @@ absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
     }
     span.to += loop.to * (loop.extent - 1);
     span.from += step * (loop.extent - 1);
-    if (span.to > kMaxPatternBytes) break;
   }
   return patterns;
 }

@@ -62,9 +62,8 @@ struct ShuffleTables {
 struct ShuffleKernel {
   int64_t vector_bytes;
   int max_windows;
-  // Whether it takes Store::kMasked, and passes that store more than once.
-  bool masks_stores;
-  bool shares;
+  bool masks_stores;  // Whether it takes Store::kMasked.
+  bool shares;        // Whether a pass may store more than once.
   void (*run)(std::byte* to, const std::byte* from, const ShuffleTables& tables,
               Fetches& fetches);
 };

@@ -372,6 +372,19 @@ TEST(StreamingTest, ExpandsSmallSourcesThatAreUsedOften) {
   }
 }
 
+// The chosen columns span more than a shuffle's pattern may.
+TEST(StreamingTest, ScattersAFewColumnsOfLongRows) {
+  constexpr int64_t kRows = 8192;
+  std::vector<int32_t> columns(16);
+  for (int32_t i = 0; i < 16; ++i) columns[i] = 299 - i * 19;
+  const auto values = Pattern<uint32_t>(kRows * 16);
+  ExpectAsReference<uint32_t>(
+      kRows * 300, 4, [&](const Backend& on, const View& out) {
+        return Scatter(on, ViewOf(values).Reshape({kRows, 16}), ViewOf(columns),
+                       1, out.Reshape({kRows, 300}));
+      });
+}
+
 TEST(StreamingTest, ChoosesColumnsOfShortRows) {
   struct Columns {
     int64_t of;
