@@ -1,4 +1,5 @@
-// A gather or scatter of single elements, straight from its indices.
+// A gather or scatter of single elements or short runs, straight from its
+// indices.
 
 #ifndef RESTRIDE_CPU_ELEMENT_MOVER_H_
 #define RESTRIDE_CPU_ELEMENT_MOVER_H_
@@ -10,12 +11,10 @@
 
 namespace restride::cpu {
 
-// Moves the slices at these positions in order, and returns the position where
-// it stopped: at an index that is not a place as it stands. It stops at once
-// unless the indices are one row, and a slice is one run of `bytes` that a
-// register holds. With `fetches`, it prefetches the table.
-int64_t MoveElements(const IndexOp& op, int64_t bytes, Range positions,
-                     bool fetches);
+// Each slice is one run of `bytes`. Moves those at these positions in order,
+// and returns the position where it stopped: at an index that is not a place as
+// it stands, or at once unless the run is short and the indices are one row.
+int64_t MoveElements(const IndexOp& op, int64_t bytes, Range positions);
 
 }  // namespace restride::cpu
 

@@ -177,9 +177,7 @@ class IndexWalk {
 
     if (slice.rank == 0 && group.extent == 1 && !op_.mode.add &&
         places_.size() == plan_.extent) {
-      positions_.begin =
-          MoveElements(op_, run, positions_,
-                       plan_.extent * std::abs(plan_.stride) > kNearTable);
+      positions_.begin = MoveElements(op_, run, positions_);
     }
 
     // Whether the positions, in their order, lie run after run.

@@ -33,6 +33,9 @@ constexpr int64_t kLongStreamBytes = 32 << 10;
 // A run of results this long is streamed as it is computed, with no stage.
 constexpr int64_t kLongRunBytes = 1024;
 
+// From this length on, starting a row costs next to nothing.
+constexpr int64_t kWideRowBytes = 256;
+
 // Where nothing is staged, a block in cache may as well be this large, if that
 // leaves a task enough of them.
 constexpr int64_t kUnstagedBlockBytes = 64 << 10;
@@ -77,6 +80,11 @@ struct Space {
       return {};
     return LinesToFetch(BlockLoops(shape, operand), access.unit,
                         shape.Step(access.strides), worker);
+  }
+
+  // Whether the next block has the same part of an operand.
+  bool Stays(const BlockShape& shape, int operand) const {
+    return shape.next_along >= 0 && shape.Step(strides[operand]) == 0;
   }
 
   BlockWriter Writer(const BlockShape& shape, LoopSpan loops) const {
@@ -151,8 +159,7 @@ class CopyProgram : public BlockProgram {
                                             const BlockShape& shape) {
     const int64_t width = space.operation.from_width;
     const Loops loops = ToStage(space.BlockLoops(shape, 1), width);
-    if (shape.next_along < 0 || shape.Step(space.strides[1]) != 0 ||
-        IsDense(loops, width) ||
+    if (!space.Stays(shape, 1) || IsDense(loops, width) ||
         (!space.worker.stream &&
          (loops[0].from[0] == 0 || (loops[0].from[0] == width &&
                                     loops[0].extent * width >= kLineBytes))))
@@ -212,7 +219,13 @@ class ComputeProgram : public BlockProgram {
       Prefetch(s + 1, source_lines_[s]);
       const Loops in =
           ToStage(space.BlockLoops(shape, s + 1), operation_.from_width);
-      const Lie lie = LieOfSource(LoopSpan(in).first(row_rank));
+      // One that is staged once for many blocks need not cut the rows short.
+      const bool stays =
+          space.Stays(shape, s + 1) &&
+          NumIterations(LoopSpan(in).first(row_rank)) * operation_.from_width <
+              kWideRowBytes;
+      const Lie lie =
+          LieOfSource(LoopSpan(in).first(stays ? in.size() : row_rank));
       if (lie == Lie::kScattered ||
           (lie == Lie::kStill && std::exchange(repeats, true))) {
         readers_[s].emplace(space, s, shape);
@@ -325,7 +338,7 @@ bool WalkNest(const plan::Nest<N>& nest, const Operation& operation,
                       /*halos=*/true};
   // A stage has to stay in L1 while the other operands pass through.
   if (!operation.copies()) goals.near_bytes /= 2;
-  if (HasRows(nest, operation, kLongRowBytes)) {
+  if (HasRows(nest, operation, kWideRowBytes)) {
     goals.near_bytes =
         std::clamp(nest.NumElements() * goals.point_bytes /
                        CeilDiv(worker.tasks * kBlocksPerTask, batch.count),

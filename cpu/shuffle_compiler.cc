@@ -131,8 +131,8 @@ ShuffleCompiler::Share ShuffleCompiler::UnitsOf(int64_t to) const {
 // A wide store costs more if it straddles two lines, and much more if it is
 // masked.
 double ShuffleCompiler::StoreCycles(Vector vector) const {
-  if (vector.store == Store::kMasked) return 7;
-  const double merging = vector.store == Store::kMerged ? 2 : 0;
+  if (vector.store == Store::kMasked) return 5;
+  const double merging = vector.store == Store::kMerged ? 4 : 0;
   if (vector_ < kLineBytes) return merging + 1;
   return merging + (aligned_ && vector.to % vector_ == 0 ? 1.5 : 3);
 }
