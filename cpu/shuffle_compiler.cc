@@ -150,7 +150,7 @@ void ShuffleCompiler::Cover(Share& share, int64_t siblings,
 
   const auto windows = static_cast<int64_t>(share.windows.size());
   const auto more_passes =
-      static_cast<double>((windows - 1) / kernel_.max_windows);
+      static_cast<double>(CeilDiv(windows, kernel_.max_windows) - 1);
   const bool shared = siblings > 1 || share.vectors.size() > 1;
   share.cycles = kLoadCycles * static_cast<double>(windows);
   for (const Vector vector : share.vectors) {
