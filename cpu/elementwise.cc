@@ -145,9 +145,9 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
                     [&](Worker worker, Share share) {
                       worker.stream &= !in_place;
                       plan::Nest<N> own = nest;
-                      ExpandSources(own, operation.from_width, worker);
-                      if (!RunElementwise(own, operation, worker, share))
-                        ok = false;
+                      Operation rest = operation;
+                      ExpandSources(own, rest, worker);
+                      if (!RunElementwise(own, rest, worker, share)) ok = false;
                     }));
   return ok ? absl::OkStatus() : ZeroDivisorError();
 }

@@ -23,6 +23,8 @@ constexpr double kLoadCycles = 0.6;
 constexpr double kPickCycles = 0.4;
 // What a vector costs more where its tables do not stay in registers.
 constexpr double kSharingCycles = 1;
+// And for each pass after its first, which waits for the store before.
+constexpr double kLaterPassCycles = 2;
 
 }  // namespace
 
@@ -132,7 +134,7 @@ ShuffleCompiler::Share ShuffleCompiler::UnitsOf(int64_t to) const {
 // masked.
 double ShuffleCompiler::StoreCycles(Vector vector) const {
   if (vector.store == Store::kMasked) return 5;
-  const double merging = vector.store == Store::kMerged ? 4 : 0;
+  const double merging = vector.store == Store::kMerged ? 2 : 0;
   if (vector_ < kLineBytes) return merging + 1;
   return merging + (aligned_ && vector.to % vector_ == 0 ? 1.5 : 3);
 }
@@ -157,7 +159,7 @@ void ShuffleCompiler::Cover(Share& share, int64_t siblings,
     share.cycles +=
         static_cast<double>(siblings) *
         (kPickCycles * static_cast<double>(windows) + StoreCycles(vector) +
-         more_passes * StoreCycles(vector.Later()) +
+         more_passes * (StoreCycles(vector.Later()) + kLaterPassCycles) +
          (shared ? kSharingCycles : 0));
   }
 }

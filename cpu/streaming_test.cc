@@ -349,6 +349,19 @@ TEST(StreamingTest, IndexesSingleElementsOfALargeTable) {
       });
 }
 
+TEST(StreamingTest, CastsABroadcastSourceOnce) {
+  const auto values = Pattern<int16_t>(size_t{2} * 90);
+  const ConstView column =
+      ViewOf(values).Reshape({90, 2}).Slice(1, {1}).Flip(0);
+  for (const int64_t length : {3, 100, 301}) {
+    ExpectAsReference<double>(
+        length * 20 * 90, 8, [&](const Backend& on, const View& out) {
+          return Cast(on, column.BroadcastTo({20, 90, length}),
+                      out.Reshape({20, 90, length}));
+        });
+  }
+}
+
 TEST(StreamingTest, ExpandsSmallSourcesThatAreUsedOften) {
   const auto a = Pattern<uint16_t>(size_t{40} * 7);
   const auto b = Pattern<uint16_t>(size_t{30} * 11 * 7);
