@@ -25,7 +25,9 @@ constexpr int64_t kRunsWorthTwoSteps = 32768;
 constexpr int64_t kShortLoop = 8;
 
 // A more involved kernel has to cost less than this part of a simpler one.
-constexpr double kClearGain = 0.75;
+constexpr double kClearGain = 0.8;
+// A transpose does better than its estimate where stores are misaligned.
+constexpr double kGainOverTranspose = 0.75;
 
 // No shuffle beats a transpose that takes less for each line that it writes.
 constexpr double kFastCyclesPerLine = 6.5;
@@ -101,9 +103,11 @@ void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
   if (runs * uses >= kRunsWorthAShuffle &&
       !(transpose_ && transpose_->lanes() >= 8 &&
         cycles_ < kFastCyclesPerLine * lines)) {
-    shuffle_ = Shuffle::Plan(
-        loops_, run_, gaps, kClearGain * cycles_ / static_cast<double>(runs),
-        /*budget=*/static_cast<int64_t>(cycles_ / 2) * uses);
+    shuffle_ =
+        Shuffle::Plan(loops_, run_, gaps,
+                      (transpose_ ? kGainOverTranspose : kClearGain) * cycles_ /
+                          static_cast<double>(runs),
+                      /*budget=*/static_cast<int64_t>(cycles_ / 2) * uses);
     if (shuffle_) {
       kernel_ = Kernel::kShuffle;
       cycles_ = shuffle_->cost() * static_cast<double>(runs);
