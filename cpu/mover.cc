@@ -101,8 +101,7 @@ void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
   }
   const double lines = static_cast<double>(runs * run_) / kLineBytes;
   if (runs * uses >= kRunsWorthAShuffle &&
-      !(transpose_ && transpose_->lanes() >= 8 &&
-        cycles_ < kFastCyclesPerLine * lines)) {
+      !(transpose_ && cycles_ < kFastCyclesPerLine * lines)) {
     shuffle_ =
         Shuffle::Plan(loops_, run_, gaps,
                       (transpose_ ? kGainOverTranspose : kClearGain) * cycles_ /

@@ -215,7 +215,7 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
   for (Offsets& row : plan.destination_rows_) row = {row.to + first.to, 0};
 
   // A vector takes a load, a store, and a shuffle for each halving of the tile.
-  const int64_t lanes = plan.lanes_ = side / width;
+  const int64_t lanes = side / width;
   const double vectors =
       static_cast<double>(CeilDiv(in_destination.bytes, side) *
                           CeilDiv(in_source.bytes, side) * lanes);

@@ -25,9 +25,6 @@ class Transpose {
   // An estimate, in cycles for each element.
   double cost() const { return cost_; }
 
-  // The elements along a side of its tile.
-  int64_t lanes() const { return lanes_; }
-
   size_t TableBytes() const {
     return (source_rows_.size() + destination_rows_.size()) * sizeof(Offsets);
   }
@@ -45,7 +42,6 @@ class Transpose {
  private:
   Kernel kernel_ = nullptr;
   double cost_ = 0;
-  int64_t lanes_ = 0;
   // Source row i is element i of every destination row, and the reverse.
   std::vector<Offsets> source_rows_;
   std::vector<Offsets> destination_rows_;
