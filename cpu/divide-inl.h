@@ -115,7 +115,7 @@ HWY_INLINE hn::Vec<D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
 }
 
 // A function that divides unsigned lanes by `divisor`, with a product and two
-// shifts (Granlund and Montgomery, 1994, figure 4.1).
+// shifts. The factor is the reciprocal, rounded up, without its leading bit.
 template <class D, typename U = hn::TFromD<D>, HWY_IF_NOT_T_SIZE(U, 1)>
 HWY_INLINE auto Divider(D d, U divisor) {
   using Wide = std::conditional_t<sizeof(U) == 8, absl::uint128, uint64_t>;

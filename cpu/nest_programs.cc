@@ -157,12 +157,15 @@ class CopyProgram : public BlockProgram {
   // in order each time.
   static std::optional<Reader<1>> ReaderFor(Space<1>& space,
                                             const BlockShape& shape) {
+    if (!space.Stays(shape, 1)) return std::nullopt;
     const int64_t width = space.operation.from_width;
     const Loops loops = ToStage(space.BlockLoops(shape, 1), width);
-    if (!space.Stays(shape, 1) || IsDense(loops, width) ||
-        (!space.worker.stream &&
-         (loops[0].from[0] == 0 || (loops[0].from[0] == width &&
-                                    loops[0].extent * width >= kLineBytes))))
+    if (IsDense(loops, width)) return std::nullopt;
+    // In cache, splats and runs of a line are as fast from where they lie.
+    const Loop& row = loops[0];
+    if (!space.worker.stream &&
+        (row.from[0] == 0 ||
+         (row.from[0] == width && row.extent * width >= kLineBytes)))
       return std::nullopt;
     return Reader<1>(space, 0, shape);
   }

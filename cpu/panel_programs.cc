@@ -34,12 +34,13 @@ struct Meeting {
     return {panel.whole_strides, panel.whole_strides[panel.plan.axis], {}};
   }
 
-  // In a stage that has the order of the whole.
-  static Meeting LikeWhole(const Panel& panel, const PerLoop& rows) {
+  // In a stage that has the order of the whole, for so many of its positions.
+  static Meeting LikeWhole(const Panel& panel, const PerLoop& rows,
+                           int64_t positions) {
     const int64_t* const whole = panel.whole_strides.data();
     Meeting meeting;
-    meeting.whole_from_stage = FromStage(
-        panel.BlockLoops(rows, panel.positions, whole, whole), panel.width);
+    meeting.whole_from_stage =
+        FromStage(panel.BlockLoops(rows, positions, whole, whole), panel.width);
     for (const Loop& loop : meeting.whole_from_stage)
       meeting.strides.push_back(loop.from[0]);
     meeting.position_stride = meeting.strides[panel.plan.axis];
@@ -49,17 +50,13 @@ struct Meeting {
   // In a stage that has one plane after another. That makes the pieces a
   // regular array, which a single transpose or shuffle interleaves.
   static Meeting ByPlane(const Panel& panel, const PerLoop& rows) {
-    const int64_t* const whole = panel.whole_strides.data();
-    Meeting meeting;
-    meeting.whole_from_stage = FromStage(
-        panel.BlockLoops(rows, panel.plane, whole, whole), panel.width);
-    for (const Loop& loop : meeting.whole_from_stage)
-      meeting.strides.push_back(loop.from[0]);
+    Meeting meeting = LikeWhole(panel, rows, panel.plane);
     meeting.plane_bytes = NumIterations(meeting.whole_from_stage) * panel.width;
     meeting.position_stride = meeting.plane_bytes / panel.plane;
-    meeting.whole_from_stage.push_back({panel.positions / panel.plane,
-                                        panel.plane * whole[panel.plan.axis],
-                                        {meeting.plane_bytes}});
+    meeting.whole_from_stage.push_back(
+        {panel.positions / panel.plane,
+         panel.plane * panel.whole_strides[panel.plan.axis],
+         {meeting.plane_bytes}});
     return meeting;
   }
 
@@ -93,8 +90,9 @@ class JoinProgram : public BlockProgram {
       : panel_(panel),
         scratch_(worker.scratch),
         meeting_(panel.interleaves ? Meeting::ByPlane(panel, shape.lengths)
-                 : worker.stream   ? Meeting::LikeWhole(panel, shape.lengths)
-                                   : Meeting::InWhole(panel)) {
+                 : worker.stream
+                     ? Meeting::LikeWhole(panel, shape.lengths, panel.positions)
+                     : Meeting::InWhole(panel)) {
     if (meeting_.staged()) {
       writer_.emplace(meeting_.whole_from_stage, panel.width,
                       panel.StepOfWhole(shape), shape, worker);
@@ -153,7 +151,7 @@ class SplitProgram : public BlockProgram {
         scratch_(worker.scratch),
         meeting_(panel.interleaves ? Meeting::ByPlane(panel, shape.lengths)
                  : panel.OnlyPiecesAreDense()
-                     ? Meeting::LikeWhole(panel, shape.lengths)
+                     ? Meeting::LikeWhole(panel, shape.lengths, panel.positions)
                      : Meeting::InWhole(panel)) {
     source_lines_ = panel.LinesOfWhole(shape, worker);
     Prefetch(0, source_lines_);
