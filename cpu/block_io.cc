@@ -1,5 +1,6 @@
 #include "restride/cpu/block_io.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -8,6 +9,7 @@
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/mover_cache.h"
+#include "restride/cpu/parts.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/stream.h"
@@ -20,6 +22,24 @@ namespace {
 constexpr int64_t kMinStreamedRun = 2 * kLineBytes;
 
 constexpr int64_t kFollowedStretches = 8;
+
+// The stores of a smaller block fit in the core's queue, and so overlap the
+// next block as it is.
+constexpr int64_t kMinPostedBytes = 6 << 10;
+
+// Whether many of the destination's runs start in one set of L1, as they do at
+// a pitch of 2 or 4 KiB. A kernel that takes turns at them is several times
+// slower there.
+bool RunsCrowd(LoopSpan runs) {
+  const int64_t count = NumIterations(runs);
+  if (count < kL1Ways || std::any_of(runs.begin(), runs.end(), JoinsParts))
+    return false;
+  SetCounts sets;
+  LoopCursor start(runs);
+  do sets.Add(start.at().to);
+  while (start.Next());
+  return sets.most() >= std::max(kL1Ways, count / 3);
+}
 
 }  // namespace
 
@@ -36,31 +56,37 @@ BlockLines LinesToFetch(LoopSpan loops, int64_t width, int64_t step,
 }
 
 BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
-                         const BlockShape& shape, const Worker& worker) {
+                         const BlockShape& shape, const Worker& worker)
+    : stages_(worker.scratch.results) {
+  const auto spare = absl::MakeSpan(worker.scratch.spare);
   plan::Nest<1> direct = CanonicalNest(loops);
   plan::Nest<1> staged = CanonicalNest(FromStage(LoopsOf(direct), width));
+  const Loops to_stage = ToStage(LoopsOf(direct), width);
   const int64_t run = plan::FoldRun(staged, width);
+  const int64_t source_run = plan::FoldRun(direct, width);
   const bool overlaps = shape.overlap.follows || shape.overlap.halo_bytes > 0;
   if (!worker.stream || (run < kMinStreamedRun && !overlaps &&
                          (step != run || run < kLineBytes))) {
-    mover_ = FindMover(loops, width, Gaps::kForeign, shape.uses,
-                       absl::MakeSpan(worker.scratch.spare));
+    if (run >= kMinStreamedRun && source_run < kLineBytes &&
+        RunsCrowd(LoopsOf(staged))) {
+      mover_ = FindMover(to_stage, width, Gaps::kOurs, shape.uses, spare);
+      from_stage_ = FindMover(LoopsOf(staged), run, Gaps::kForeign, shape.uses);
+    } else {
+      mover_ = FindMover(loops, width, Gaps::kForeign, shape.uses, spare);
+    }
     lines_ = LinesToFetch(Reversed(loops), width, step, worker);
     return;
   }
 
   stream_ = FindStream();
-  const Loops to_stage = ToStage(LoopsOf(direct), width);
   // The seam joins the source's runs, if they are long enough.
-  const int64_t source_run = plan::FoldRun(direct, width);
-  if (source_run < run && (overlaps || source_run < kMinStreamedRun)) {
-    mover_ = FindMover(to_stage, width, Gaps::kOurs, shape.uses,
-                       absl::MakeSpan(worker.scratch.spare));
-  }
+  if (source_run < run && (overlaps || source_run < kMinStreamedRun))
+    mover_ = FindMover(to_stage, width, Gaps::kOurs, shape.uses, spare);
   const int64_t length = mover_ ? run : source_run;
   offsets_ = ListOffsets(LoopsOf(mover_ ? staged : direct));
   runs_ = {length - shape.overlap.halo_bytes, length, !shape.overlap.follows,
            offsets_};
+  posts_ = length * static_cast<int64_t>(offsets_.size()) >= kMinPostedBytes;
 
   // A single run that the next block continues leaves no partial line.
   if (staged.rank == 0 && step == run) return;

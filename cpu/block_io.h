@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "restride/cpu/loops.h"
@@ -46,20 +47,34 @@ class BlockWriter {
   // Whether it streams from where the source lies.
   bool unstaged() const { return !mover_; }
 
-  // A source that lacks the destination's runs is put in order in `stage`.
-  void Write(std::byte* to, const std::byte* from, std::byte* stage, Seam& seam,
+  // Where a program may put a block's results, in the destination's order.
+  std::byte* Stage(Fetches& fetches) const {
+    return stages_[fetches.backlog().free_stage()].bytes;
+  }
+
+  // A source that lacks the destination's runs is put in order in a stage. A
+  // large block is left there for the backlog to stream.
+  void Write(std::byte* to, const std::byte* from, Seam& seam,
              Fetches& fetches) const {
-    if (stream_ == nullptr) return mover_->Run(to, from, fetches);
-    if (mover_) mover_->Run(stage, from, fetches);
-    stream_(to, mover_ ? stage : from, runs_, seam, fetches);
+    if (stream_ == nullptr && !from_stage_)
+      return mover_->Run(to, from, fetches);
+    std::byte* const stage = Stage(fetches);
+    if (mover_) mover_->Run(stage, std::exchange(from, stage), fetches);
+    if (from_stage_) return from_stage_->Run(to, stage, fetches);
+    if (posts_ && from == stage)
+      return fetches.backlog().Post(stream_, to, stage, runs_, seam, fetches);
+    stream_(to, from, runs_, seam, fetches);
   }
 
  private:
-  SharedMover mover_;  // To the stage if streaming, else all the way.
+  cpu::Stage* stages_;
+  SharedMover mover_;  // To the stage if one of the next two follows it.
+  SharedMover from_stage_;
 
   StreamFn stream_ = nullptr;
   std::vector<Offsets> offsets_;
   StreamedRuns runs_ = {};  // At `offsets_`.
+  bool posts_ = false;
   BlockLines lines_;
 };
 

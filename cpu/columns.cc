@@ -49,7 +49,7 @@ class ColumnsProgram : public BlockProgram {
  public:
   ColumnsProgram(const Group& row, LoopSpan all_rows, const BlockShape& shape,
                  const Worker& worker, Seam& seam)
-      : row_(row), stage_(worker.scratch.result.bytes), seam_(seam) {
+      : row_(row), seam_(seam) {
     Offsets step;
     for (size_t i = 0; i < all_rows.size(); ++i) {
       const Loop loop = {
@@ -74,7 +74,7 @@ class ColumnsProgram : public BlockProgram {
   }
 
   void Run(Addresses at, Fetches& fetches) override {
-    std::byte* const to = writer_ ? stage_ : at[0];
+    std::byte* const to = writer_ ? writer_->Stage(fetches) : at[0];
     if (shuffle_) {
       shuffle_->Run(to, at[1], fetches);
     } else {
@@ -87,12 +87,11 @@ class ColumnsProgram : public BlockProgram {
              {row_.elements.data(), count, count});
       } while (row.Next());
     }
-    if (writer_) writer_->Write(at[0], stage_, nullptr, seam_, fetches);
+    if (writer_) writer_->Write(at[0], to, seam_, fetches);
   }
 
  private:
   const Group& row_;
-  std::byte* const stage_;
   Seam& seam_;
   Loops rows_;
   std::optional<Shuffle> shuffle_;

@@ -10,6 +10,7 @@
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/index_op.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/shape/dtype.h"
 
@@ -32,6 +33,7 @@ struct Elements {
     const std::byte* const from = op.plan.slice.from[0];
     const auto extent = static_cast<uint64_t>(op.plan.extent);
     const auto stride = static_cast<uint64_t>(op.plan.stride);
+    const Level into = ThisMachine().fetch_into;
     const auto index_at = [=](int64_t i) {
       return static_cast<uint64_t>(LoadIndex<Index>(indices + i * row.from[0]));
     };
@@ -41,10 +43,11 @@ struct Elements {
         const uintptr_t ahead =
             reinterpret_cast<uintptr_t>(kScatters ? to : from) +
             index_at(i + kLinesAhead) * stride;
-        PrefetchLine(reinterpret_cast<const std::byte*>(ahead));
+        PrefetchLine(reinterpret_cast<const std::byte*>(ahead), into);
         // One element seldom straddles two lines.
         if (kTwo)
-          PrefetchLine(reinterpret_cast<const std::byte*>(ahead + bytes - 1));
+          PrefetchLine(reinterpret_cast<const std::byte*>(ahead + bytes - 1),
+                       into);
       }
       const uint64_t place = index_at(i);
       if (ABSL_PREDICT_FALSE(place >= extent)) return i;
@@ -84,8 +87,16 @@ auto RunFor(bool scatters, int64_t bytes) {
 
 }  // namespace
 
-int64_t MoveElements(const IndexOp& op, int64_t bytes, Range positions) {
-  if (op.plan.positions.rank != 1 || bytes > kMaxBytes) return positions.begin;
+bool SuitsElements(const IndexOp& op) {
+  const plan::Nest<1>& slice = op.plan.slice;
+  const int64_t width = SizeOf(op.dtype);
+  return !op.mode.add && op.plan.positions.rank == 1 &&
+         IsDense(LoopsOf(slice), width) &&
+         slice.NumElements() * width <= kMaxBytes;
+}
+
+int64_t MoveElements(const IndexOp& op, Range positions) {
+  const int64_t bytes = op.plan.slice.NumElements() * SizeOf(op.dtype);
   return (op.index_dtype == DType::kI32
               ? RunFor<int32_t>(op.scatters, bytes)
               : RunFor<int64_t>(op.scatters, bytes))(op, bytes, positions);

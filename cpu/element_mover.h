@@ -11,10 +11,12 @@
 
 namespace restride::cpu {
 
-// Each slice is one run of `bytes`. Moves those at these positions in order,
-// and returns the position where it stopped: at an index that is not a place as
-// it stands, or at once unless the run is short and the indices are one row.
-int64_t MoveElements(const IndexOp& op, int64_t bytes, Range positions);
+// Whether each slice is one short run, and the indices are one row.
+bool SuitsElements(const IndexOp& op);
+
+// Moves the slices at these positions in order, and returns the position where
+// it stopped: their end, or an index that is not a place as it stands.
+int64_t MoveElements(const IndexOp& op, Range positions);
 
 }  // namespace restride::cpu
 

@@ -7,14 +7,23 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "restride/cpu/backlog.h"
+
 namespace restride::cpu {
 
 // The lines that a core can have on their way from memory, with some to spare.
-inline constexpr int64_t kLinesAhead = 96;
+inline constexpr int64_t kLinesAhead = 176;
 
-// Into L2: a core can have more of these under way than of those into L1.
-inline void PrefetchLine(const std::byte* address) {
-  __builtin_prefetch(address, /*rw=*/0, /*locality=*/2);
+// The cache that a prefetch fills.
+enum class Level : bool { kL1, kL2 };
+
+[[gnu::always_inline]] inline void PrefetchLine(const std::byte* address,
+                                                Level into) {
+  if (into == Level::kL1) {
+    __builtin_prefetch(address, /*rw=*/0, /*locality=*/3);
+  } else {
+    __builtin_prefetch(address, /*rw=*/0, /*locality=*/2);
+  }
 }
 
 // Lines at offsets from an address.
@@ -22,6 +31,7 @@ struct Fetch {
   const std::byte* address;
   const int64_t* offset;
   const int64_t* end;
+  Level into;
 };
 
 // A long burst of prefetches stalls the core, and a pause in them idles the
@@ -53,8 +63,10 @@ class Fetches {
   }
 
   // Of work that is not streamed.
-  bool wants_reports() const { return wants_reports_; }
+  bool wants_reports() const { return wants_reports_ || !backlog_.empty(); }
+  Backlog& backlog() { return backlog_; }
   void Report(int64_t work) {
+    backlog_.Report(work, *this);
     if (!wants_reports_) return;
     work_left_ -= work;
     if (work_left_ < 0) CatchUp();
@@ -94,12 +106,19 @@ class Fetches {
       const int64_t* offset = next_->offset;
       const int64_t* const stop = offset + std::min(count, next_->end - offset);
       count -= stop - offset;
-      for (; offset != stop; ++offset) PrefetchLine(address + *offset);
+      if (next_->into == Level::kL1) {
+        for (; offset != stop; ++offset)
+          PrefetchLine(address + *offset, Level::kL1);
+      } else {
+        for (; offset != stop; ++offset)
+          PrefetchLine(address + *offset, Level::kL2);
+      }
       next_->offset = stop;
       if (stop != next_->end) return;
     }
   }
 
+  Backlog backlog_;
   Fetch* next_ = nullptr;
   Fetch* end_ = nullptr;
   int64_t work_left_ = INT64_MAX;  // Until the next turn.

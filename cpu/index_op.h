@@ -16,6 +16,10 @@
 namespace restride::cpu {
 
 struct IndexOp {
+  // If so, each element of the table must be left to one task, which then meets
+  // its positions in order.
+  bool MayRepeat() const { return scatters && !mode.distinct; }
+
   plan::IndexPlan plan;
   DType dtype;
   DType index_dtype;
@@ -25,11 +29,23 @@ struct IndexOp {
   ScatterMode mode;  // Of a scatter. The scratch is not needed.
 };
 
+// The bytes of a slice that lie closer together than two slices do: in the
+// table, in the other tensor, and in both.
+struct Compact {
+  int64_t in_table;
+  int64_t listed;
+  int64_t both;
+};
+Compact CompactBytes(const IndexOp& op);
+
+// Whether each slice is better copied by itself than run by run from a list.
+bool SlicesAreCopies(const IndexOp& op);
+
 // A slice with this much in one place is a copy in its own right.
 inline constexpr int64_t kLargeSliceBytes = 512;
 
 // A smaller table is in L2, or near enough that the core hides the wait.
-inline constexpr int64_t kNearTable = 4 << 20;
+inline constexpr int64_t kNearTable = 8 << 20;
 
 inline constexpr int64_t kBad = -1;
 

@@ -24,10 +24,6 @@
 namespace restride::cpu {
 namespace {
 
-// A slice that is one run has to be longer than kLargeSliceBytes to beat a
-// list.
-constexpr int64_t kLargeRowBytes = 2048;
-
 // The positions whose offsets are listed at a time. Between passes over the
 // list, the lines that it points to should stay in cache: a line each at worst,
 // but far fewer where the indexed axis is the table's innermost.
@@ -40,25 +36,6 @@ constexpr int64_t kLeastListLength = 256;
 
 // Fewer rows do not repay compiling their indices.
 constexpr int64_t kManyRows = 256;
-
-// The bytes of a slice that lie closer together than two slices do, on both
-// sides.
-int64_t CompactBytes(const IndexOp& op) {
-  int64_t table = op.plan.extent > 1 ? std::abs(op.plan.stride) : INT64_MAX;
-  int64_t listed = INT64_MAX;
-  for (const Loop& loop : LoopsOf(op.plan.positions)) {
-    if (loop.to != 0) listed = std::min(listed, std::abs(loop.to));
-  }
-  if (table == 0) table = INT64_MAX;
-  int64_t bytes = SizeOf(op.dtype);
-  for (const Loop& loop : LoopsOf(op.plan.slice)) {
-    if (loop.to < (op.scatters ? table : listed) &&
-        std::abs(loop.from[0]) < (op.scatters ? listed : table)) {
-      bytes *= loop.extent;
-    }
-  }
-  return bytes;
-}
 
 // Takes at most `most` iterations out of the innermost loop of `slice`, as a
 // loop of their own.
@@ -92,9 +69,7 @@ class IndexWalk {
   void Run(Share share) {
     if (plan_.extent == 0) {
       saw_bad_index_ = true;
-    } else if (CompactBytes(op_) >= (LoopsOf(plan_.slice).size() > 1
-                                         ? kLargeSliceBytes
-                                         : kLargeRowBytes)) {
+    } else if (SlicesAreCopies(op_)) {
       MoveSlices(share);
     } else {
       MoveRuns(share);
@@ -102,10 +77,6 @@ class IndexWalk {
   }
 
  private:
-  // Where indices may repeat, each place must be left to one task, which then
-  // meets its positions in order.
-  bool MayRepeat() const { return op_.scatters && !op_.mode.distinct; }
-
   // Where the slice of a position goes, unless it is not this task's to move.
   bool Locate(Offsets position, Offsets& at) {
     const int64_t place = Resolve(op_, LoadIndex(op_, position.from));
@@ -118,7 +89,7 @@ class IndexWalk {
   }
 
   void MoveSlices(Share share) {
-    if (MayRepeat()) {
+    if (op_.MayRepeat()) {
       places_ = share.Of(plan_.extent);
       share = {};
     }
@@ -166,19 +137,20 @@ class IndexWalk {
     Range runs = {0, slice.NumElements()};
     const bool innermost =
         std::abs(plan_.stride) < kLineBytes && slice.rank > 0;
-    if (runs.size() >= 64 ||
-        (runs.size() > positions_.size() && !MayRepeat())) {
+    const bool elements = SuitsElements(op_);
+    if (elements && op_.MayRepeat()) {
+      // To pass over another task's element takes as long as to move it.
+      if (share.begin > 0) return;
+    } else if (runs.size() >= 64 ||
+               (runs.size() > positions_.size() && !op_.MayRepeat())) {
       runs = share.Of(runs.size());
-    } else if (MayRepeat()) {
+    } else if (op_.MayRepeat()) {
       places_ = share.Of(plan_.extent);
     } else {
       positions_ = share.Of(positions_.size());
     }
 
-    if (slice.rank == 0 && group.extent == 1 && !op_.mode.add &&
-        places_.size() == plan_.extent) {
-      positions_.begin = MoveElements(op_, run, positions_);
-    }
+    if (elements) positions_.begin = MoveElements(op_, positions_);
 
     // Whether the positions, in their order, lie run after run.
     bool dense = true;

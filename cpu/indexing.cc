@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/index_op.h"
+#include "restride/cpu/index_slabs.h"
 #include "restride/cpu/index_walk.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/many.h"
@@ -142,11 +143,19 @@ int64_t TrafficOf(const IndexOp& op) {
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
   if (MoveFewSlices(op)) return absl::OkStatus();
   const int64_t traffic = TrafficOf(op);
+  if (traffic > kResidentBytes && SuitsSlabs(op) && !FirstBadIndex(op)) {
+    return scheduler.Run(traffic, [&](Worker worker, Share share) {
+      MoveSlabs(op, worker, share);
+    });
+  }
   std::atomic<bool> bad = false;
-  RESTRIDE_RETURN_IF_ERROR(
-      scheduler.Run(traffic, [&](Worker worker, Share share) {
+  // Tasks that divide the table among them each read all the indices.
+  RESTRIDE_RETURN_IF_ERROR(scheduler.Run(
+      traffic,
+      [&](Worker worker, Share share) {
         if (!MoveIndexed(op, worker, share)) bad = true;
-      }));
+      },
+      op.MayRepeat() ? Tasks::kFew : Tasks::kBalanced));
   if (!bad || op.indexing.bad_index == BadIndex::kSkip) return absl::OkStatus();
   if (op.indexing.bad_index != BadIndex::kFill) {
     return BadIndexError(op.scatters ? "Scatter" : "Gather",

@@ -9,6 +9,7 @@
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/index_op.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/stream.h"
@@ -24,6 +25,7 @@ constexpr int64_t kPartBytes = 1024;
 constexpr int64_t kMaxFetchedRow = 256 << 10;
 
 constexpr int64_t kRowBytesAhead = 12 << 10;
+constexpr int64_t kMaxRowInL1 = 8 << 10;
 
 }  // namespace
 
@@ -35,6 +37,7 @@ ListMover::ListMover(const plan::Nest<1>& slice, int64_t run, Table table,
       add_(add),
       width_(width),
       worker_(worker),
+      fetch_into_(ThisMachine().fetch_into),
       copy_(FindCopyList(run, /*packs=*/false)),
       pack_(FindCopyList(run, /*packs=*/true)) {}
 
@@ -64,7 +67,8 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
                 4, kLinesAhead / CeilDiv(run_ + kLineBytes / 2, kLineBytes))
           : 0,
       table_.written ? fetch_table : fetch_listed,
-      table_.written ? fetch_listed : fetch_table};
+      table_.written ? fetch_listed : fetch_table,
+      fetch_into_};
 
   LoopCursor cursor(LoopsOf(slice_), runs.begin);
   LoopCursor later(
@@ -79,7 +83,8 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
     Fetch next_row = {table_.written ? slice_.to + later.at().to
                                      : slice_.from[0] + later.at().from,
                       table_lines_.data(),
-                      table_lines_.data() + table_lines_.size()};
+                      table_lines_.data() + table_lines_.size(),
+                      row_bytes <= kMaxRowInL1 ? fetch_into_ : Level::kL2};
     fetches_.Start(&next_row, &next_row + 1, next_row.end - next_row.offset);
     later.Next();
 
@@ -104,7 +109,7 @@ void ListMover::Run(Range runs, absl::Span<const Offsets> list, bool adjacent) {
 
 void ListMover::StreamPacked(std::byte* to, const std::byte* from,
                              ListedRuns list) {
-  std::byte* const stage = worker_.scratch.result.bytes;
+  std::byte* const stage = worker_.scratch.results[0].bytes;
   const int64_t per_part = CeilDiv(kPartBytes, run_);
   while (list.listed > 0) {
     // The last part takes the remainder too, so as to have a whole line.

@@ -47,6 +47,7 @@ class ListMover {
   const BinaryFn add_;
   const int64_t width_;
   const Worker& worker_;
+  const Level fetch_into_;
   const ListFn copy_;
   const ListFn pack_;
   const RunStreamer streamer_;

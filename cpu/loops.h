@@ -52,6 +52,13 @@ constexpr uint64_t Nearness(int64_t stride) {
   return static_cast<uint64_t>(stride < 0 ? -stride : stride) - 1;
 }
 
+inline void SortBySource(Loops& loops) {
+  std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) {
+    return std::pair(Nearness(a.from[0]), a.to) <
+           std::pair(Nearness(b.from[0]), b.to);
+  });
+}
+
 inline int64_t NumIterations(LoopSpan loops) {
   int64_t count = 1;
   for (const Loop& loop : loops) count *= loop.extent;

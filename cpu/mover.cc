@@ -35,13 +35,6 @@ constexpr double kFastCyclesPerLine = 6.5;
 // What a kernel may take for each line that it writes, before two are tried.
 constexpr double kSlowCyclesPerLine = 10;
 
-void SortBySource(Loops& loops) {
-  std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) {
-    return std::pair(Nearness(a.from[0]), a.to) <
-           std::pair(Nearness(b.from[0]), b.to);
-  });
-}
-
 }  // namespace
 
 Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
@@ -119,12 +112,14 @@ void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
 void Mover::TryTwoSteps(Gaps gaps, int64_t uses, absl::Span<Stage> spare) {
   Loops by_source = loops_;
   SortBySource(by_source);
-  if (by_source[0].to == loops_[0].to) return;
+  const bool reorders = by_source[0].to != loops_[0].to;
   for (const Loops* order : {&by_source, &loops_}) {
     const Loops in = ToStage(*order, run_);
     const Loops out = FromStage(*order, run_);
-    if (IsDense(in, run_) || IsDense(out, run_)) continue;
     const bool opens = order == &loops_;
+    if (IsDense(in, run_) || IsDense(out, run_) ||
+        !(reorders || (opens && loops_[0].to == run_)))
+      continue;
     auto first =
         std::make_unique<Mover>(in, run_, Gaps::kOurs, uses,
                                 opens ? spare.subspan(1) : absl::Span<Stage>());

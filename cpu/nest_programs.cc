@@ -12,6 +12,7 @@
 #include "restride/cpu/block_io.h"
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/operation.h"
 #include "restride/cpu/row_loops.h"
@@ -27,7 +28,7 @@ namespace restride::cpu {
 namespace {
 
 // A stream of this length that is copied at an even pace is best left to the
-// hardware's prefetch, which ours would crowd out.
+// hardware's prefetch, which ours into L2 would crowd out.
 constexpr int64_t kLongStreamBytes = 32 << 10;
 
 // A run of results this long is streamed as it is computed, with no stage.
@@ -141,7 +142,8 @@ class CopyProgram : public BlockProgram {
                                                     space.operation.to_width)
                                         : space.BlockLoops(shape, 1))) {
     Prefetch(0, writer_.lines());
-    if (!reader_ && writer_.unstaged() && SourceStream() >= kLongStreamBytes)
+    if (!reader_ && writer_.unstaged() && SourceStream() >= kLongStreamBytes &&
+        ThisMachine().fetch_into == Level::kL2)
       return;
     source_lines_ = space.SourceLines(shape, 1);
     Prefetch(1, source_lines_);
@@ -149,7 +151,7 @@ class CopyProgram : public BlockProgram {
 
   void Run(Addresses at, Fetches& fetches) override {
     writer_.Write(at[0], reader_ ? reader_->Read(at[1], at[0], fetches) : at[1],
-                  space_.worker.scratch.result.bytes, space_.seam, fetches);
+                  space_.seam, fetches);
   }
 
  private:
@@ -266,10 +268,10 @@ class ComputeProgram : public BlockProgram {
       if (address % kLineBytes == 0)
         return Compute(*direct_, rows, Stores::kStreamed, fetches);
     }
-    std::byte* const result = rows[0] = space_.worker.scratch.result.bytes;
+    std::byte* const result = rows[0] = writer_->Stage(fetches);
     Compute(*to_stage_, rows, Stores::kCached, fetches);
     // The result is in the destination's order, and so needs no further stage.
-    writer_->Write(at[0], result, nullptr, space_.seam, fetches);
+    writer_->Write(at[0], result, space_.seam, fetches);
   }
 
  private:
@@ -312,7 +314,7 @@ class ComputeProgram : public BlockProgram {
   }
 
   void StreamEnd(Pointers<N> at, int64_t count, Fetches& fetches) {
-    std::byte* const stage = space_.worker.scratch.result.bytes;
+    std::byte* const stage = writer_->Stage(fetches);
     std::byte* const to = std::exchange(at[0], stage);
     space_.ok &= direct_->RunRow(at, count, Stores::kCached, fetches);
     ends_.Stream(to, stage, count * operation_.to_width, space_.seam, fetches);

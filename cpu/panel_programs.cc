@@ -119,14 +119,15 @@ class JoinProgram : public BlockProgram {
   }
 
   void Run(Addresses at, Fetches& fetches) override {
-    std::byte* const meeting = writer_ ? scratch_.sources[0].bytes : at[0];
+    std::byte* const meeting = !writer_ ? at[0]
+                               : writer_->unstaged()
+                                   ? writer_->Stage(fetches)
+                                   : scratch_.sources[0].bytes;
     for (size_t p = 0; p < movers_.size(); ++p) {
       movers_[p]->Run(meeting + panel_.Position(p) * meeting_.position_stride,
                       at[p + 1], fetches);
     }
-    if (writer_)
-      writer_->Write(at[0], meeting, scratch_.result.bytes, panel_.seams[0],
-                     fetches);
+    if (writer_) writer_->Write(at[0], meeting, panel_.seams[0], fetches);
   }
 
  private:
@@ -179,7 +180,7 @@ class SplitProgram : public BlockProgram {
     for (size_t p = 0; p < writers_.size(); ++p) {
       writers_[p]->Write(
           at[p + 1], meeting + panel_.Position(p) * meeting_.position_stride,
-          scratch_.result.bytes, panel_.seams[p], fetches);
+          panel_.seams[p], fetches);
     }
   }
 
@@ -210,7 +211,6 @@ class PartsProgram : public BlockProgram {
 
   PartsProgram(Panel& panel, const Worker& worker, const BlockShape& shape)
       : splits_(panel.plan.splits),
-        stage_(worker.scratch.result.bytes),
         seam_(panel.seams[0]),
         writer_(splits_ ? Reversed(panel.FromParts(shape.lengths))
                         : panel.FromParts(shape.lengths),
@@ -227,13 +227,11 @@ class PartsProgram : public BlockProgram {
   }
 
   void Run(Addresses at, Fetches& fetches) override {
-    writer_.Write(at[splits_ ? 1 : 0], at[splits_ ? 0 : 1], stage_, seam_,
-                  fetches);
+    writer_.Write(at[splits_ ? 1 : 0], at[splits_ ? 0 : 1], seam_, fetches);
   }
 
  private:
   const bool splits_;
-  std::byte* const stage_;
   Seam& seam_;
   BlockWriter writer_;
   BlockLines piece_lines_;

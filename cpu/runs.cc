@@ -9,6 +9,7 @@
 #include "absl/types/span.h"
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/machine.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/runs.cc"
@@ -55,8 +56,7 @@ struct ShortRun {
   int64_t bytes;
 };
 
-// All stores but the first and the last are aligned. This beats memcpy, whose
-// string instructions are slow where the two sides are not aligned alike.
+// All stores but the first and the last are aligned.
 struct LongRun {
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
     Move<kLineBytes>(to, from);
@@ -66,6 +66,19 @@ struct LongRun {
     Move<kLineBytes>(to + bytes - kLineBytes, from + bytes - kLineBytes);
   }
   int64_t size() const { return bytes; }
+  int64_t bytes;
+};
+
+// The library leaves the string instructions for a slower loop once a copy
+// outgrows L2.
+struct StringRun {
+  static constexpr int64_t kLeastBytes = 8 << 10;
+  static constexpr int64_t kPartBytes = 128 << 10;
+
+  HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
+    for (int64_t i = 0; i < bytes; i += kPartBytes)
+      std::memmove(to + i, from + i, std::min(kPartBytes, bytes - i));
+  }
   int64_t bytes;
 };
 
@@ -141,11 +154,11 @@ HWY_FLATTEN void WalkLoops(std::byte* to, const std::byte* from, int64_t bytes,
   WalkTwoLoops(to, from, loops[0], {1, 0, {0}}, copy);
 }
 
-HWY_INLINE void PrefetchRun(const std::byte* at, int64_t run) {
-  PrefetchLine(at);
+HWY_INLINE void PrefetchRun(const std::byte* at, int64_t run, Level into) {
+  PrefetchLine(at, into);
   // A run of one element seldom straddles two lines.
   if (run <= 8) return;
-  for (int64_t i = run - 1; i > 0; i -= kLineBytes) PrefetchLine(at + i);
+  for (int64_t i = run - 1; i > 0; i -= kLineBytes) PrefetchLine(at + i, into);
 }
 
 template <bool kPacks, typename Copier>
@@ -162,12 +175,13 @@ HWY_FLATTEN void WalkList(std::byte* to, const std::byte* from, int64_t run,
   const int64_t ahead = runs.ahead;
   const bool fetch_to = !kPacks && runs.fetch_to;
   const bool fetch_from = runs.fetch_from;
+  const Level into = runs.fetch_into;
   const int64_t fetching =
       ahead > 0 ? std::clamp<int64_t>(runs.listed - ahead, 0, runs.count) : 0;
   const int64_t rest = runs.count - fetching;
   for (int64_t i = 0; i < fetching; ++i) {
-    if (fetch_from) PrefetchRun(from + entry[ahead].from, copy.size());
-    if (fetch_to) PrefetchRun(to + entry[ahead].to, copy.size());
+    if (fetch_from) PrefetchRun(from + entry[ahead].from, copy.size(), into);
+    if (fetch_to) PrefetchRun(to + entry[ahead].to, copy.size(), into);
     move();
   }
   Repeat<Copier>(rest, move);
@@ -220,6 +234,8 @@ RunsFn SplatOf(int64_t row) {
 }
 
 RunsFn FindCopyRunsImpl(int64_t run) {
+  if (run >= StringRun::kLeastBytes && ThisMachine().fast_strings)
+    return &WalkLoops<StringRun>;
   return WithRunCopier(run, [](auto copy) HWY_ATTR -> RunsFn {
     return &WalkLoops<decltype(copy)>;
   });

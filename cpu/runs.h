@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 
 namespace restride::cpu {
@@ -27,6 +28,7 @@ struct ListedRuns {
   int64_t ahead;
   bool fetch_to;
   bool fetch_from;
+  Level fetch_into;
 };
 
 // Copies listed runs of this length, in order. If it `packs`, it puts them one

@@ -1,7 +1,6 @@
 #include "restride/cpu/scheduler.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +13,7 @@
 #include "absl/numeric/int128.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/options.h"
 #include "restride/cpu/stream.h"
 #include "restride/cpu/thread_pool.h"
@@ -21,20 +21,9 @@
 namespace restride::cpu {
 namespace {
 
-// A very large op makes several tasks a thread, so that a thread which is held
-// up does not hold up the op.
+// For Tasks::kBalanced.
 constexpr int64_t kTasksPerThread = 4;
 constexpr int64_t kBytesPerExtraTask = 8 << 20;
-
-int64_t UsableCacheBytes() {
-  // A larger cache than this is split among groups of cores or shared by many.
-  int64_t bytes = 32 << 20;
-#ifdef _SC_LEVEL3_CACHE_SIZE
-  const int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  if (reported > 0) bytes = std::min(bytes, reported);
-#endif
-  return bytes / 4 * 3;
-}
 
 // Null if there is no memory for it. A thread_local would be destroyed before
 // the exit handlers and the destructors that may still call an op.
@@ -65,18 +54,21 @@ Range Share::Of(int64_t count) const {
 Scheduler::Scheduler(CpuOptions options)
     : options_(std::move(options)),
       pool_(options_.threads > 0 ? options_.threads : AvailableThreads()) {
-  if (options_.cache_bytes <= 0) options_.cache_bytes = UsableCacheBytes();
+  if (options_.cache_bytes <= 0)
+    options_.cache_bytes = ThisMachine().cache_bytes;
   options_.bytes_per_thread = std::max<int64_t>(1, options_.bytes_per_thread);
 }
 
 absl::Status Scheduler::Run(int64_t traffic,
-                            absl::FunctionRef<void(Worker, Share)> task) const {
+                            absl::FunctionRef<void(Worker, Share)> task,
+                            Tasks kind) const {
   const bool far = IsFar(traffic);
   int64_t tasks = 1;
   if (threads() > 1 && traffic / 2 >= options_.bytes_per_thread) {
     tasks = std::min<int64_t>(threads(), traffic / options_.bytes_per_thread);
-    tasks *= std::clamp<int64_t>(traffic / tasks / kBytesPerExtraTask, 1,
-                                 kTasksPerThread);
+    if (kind == Tasks::kBalanced)
+      tasks *= std::clamp<int64_t>(traffic / tasks / kBytesPerExtraTask, 1,
+                                   kTasksPerThread);
   }
 
   // Other cores fill the last-level cache too.

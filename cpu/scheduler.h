@@ -17,7 +17,7 @@ namespace restride::cpu {
 // A thread's staging memory, kept from its first large op until it ends.
 struct Scratch {
   Stage sources[2];
-  Stage result;
+  Stage results[2];
   std::array<Stage, 2> spare;
   // For what has to stay in L2: a source that is used many times, or a list.
   // Blocks are cut by a source's alignment, which must be the same for all
@@ -51,6 +51,13 @@ struct Worker {
   int64_t tasks = 1;      // Of the whole op.
 };
 
+enum class Tasks : bool {
+  // Several for each thread of a very large op, so that a thread which is held
+  // up does not hold up the op.
+  kBalanced,
+  kFew,  // One for each.
+};
+
 class Scheduler {
  public:
   explicit Scheduler(CpuOptions options);
@@ -61,8 +68,8 @@ class Scheduler {
 
   // Calls `task` with shares that make up the whole, on as many threads as an
   // op that reads and writes `traffic` bytes can use.
-  absl::Status Run(int64_t traffic,
-                   absl::FunctionRef<void(Worker, Share)> task) const;
+  absl::Status Run(int64_t traffic, absl::FunctionRef<void(Worker, Share)> task,
+                   Tasks kind = Tasks::kBalanced) const;
 
  private:
   CpuOptions options_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "hwy/cache_control.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -7,10 +7,11 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 
 namespace restride::cpu {
+
+class Fetches;
 
 // Holds back the partial line at the end of a run, in case the next run of that
 // destination completes it.

@@ -9,6 +9,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/scheduler.h"
 
 namespace restride::cpu {
@@ -37,8 +38,10 @@ constexpr int64_t kBytesWorthAligning = 1 << 20;
 constexpr int64_t kManyBlocks = 4;
 
 // How far the prefetches run ahead: long enough for memory to answer.
-constexpr int64_t kLookaheadBlocks = 8;
-constexpr int64_t kMaxLookaheadBytes = 64 << 10;
+constexpr int64_t kLookaheadBytes = 16 << 10;
+constexpr int64_t kMaxLookahead = 8;
+// Two larger blocks leave L1 no room for the stages.
+constexpr int64_t kMaxBlockFetchedToL1 = 12 << 10;
 
 // The bytes that an operand has in one piece in a block, and the loop along
 // which the next block would continue them, if any.
@@ -321,8 +324,11 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     RepeatFirst(extents,
                 lead != nullptr ? absl::MakeConstSpan(lead, 1) : operands,
                 absl::MakeSpan(order));
-    lookahead = std::clamp<int64_t>(
-        kMaxLookaheadBytes / (shape.Points() * traffic), 2, kLookaheadBlocks);
+    const int64_t block_bytes = shape.Points() * traffic;
+    lookahead =
+        std::clamp<int64_t>(kLookaheadBytes / block_bytes, 2, kMaxLookahead);
+    if (block_bytes <= kMaxBlockFetchedToL1)
+      fetch_into = ThisMachine().fetch_into;
     return;
   }
 }

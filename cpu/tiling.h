@@ -92,6 +92,7 @@ struct Tiling {
   int64_t halo = 0;
 
   size_t lookahead = 0;  // In blocks.
+  Level fetch_into = Level::kL2;
 };
 
 }  // namespace restride::cpu

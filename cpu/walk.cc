@@ -12,6 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "restride/cpu/fetches.h"
+#include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/tiling.h"
@@ -64,7 +65,9 @@ class BlockSequence {
     --remaining_;
     if (program_ == nullptr || key_ != program_key_) program_ = FindProgram();
     program_key_ = key_;
-    std::copy(at_.begin(), at_.end(), at);
+    // Not memmove: a load that spans two recent stores waits for all before.
+    for (size_t i = 0; i < at_.size(); ++i)
+      at[i] = *static_cast<std::byte* volatile*>(&at_[i]);
 
     if (digits_.empty()) return program_;
     Digit& inner = digits_[0];
@@ -179,23 +182,31 @@ class BlockSequence {
 // Lists the lines of a block, but not those of an operand that is where it was
 // in the `last` block.
 void ListLines(const BlockProgram& program, std::byte* const* at,
-               std::byte** last, Fetch* room, Fetches& fetches) {
+               std::byte** last, Level into, Fetch* room, Fetches& fetches) {
   Fetch* end = room;
   int64_t count = 0;
-  for (const auto [operand, lines] : program.lines()) {
+  for (const auto [operand, lines, crowded] : program.lines()) {
     std::byte* const address = at[operand];
     if (address == std::exchange(last[operand], address) ||
         (lines->if_misaligned &&
          reinterpret_cast<uintptr_t>(address) % kLineBytes == 0))
       continue;
     const std::vector<int64_t>& offsets = lines->offsets;
-    *end++ = {address, offsets.data(), offsets.data() + offsets.size()};
+    *end++ = {address, offsets.data(), offsets.data() + offsets.size(),
+              crowded ? Level::kL2 : into};
     count += static_cast<int64_t>(offsets.size());
   }
   fetches.Start(room, end, count);
 }
 
 }  // namespace
+
+void BlockProgram::Prefetch(size_t operand, const BlockLines& lines) {
+  if (lines.offsets.empty()) return;
+  SetCounts sets;
+  for (const int64_t offset : lines.offsets) sets.Add(offset);
+  lines_.push_back({operand, &lines, sets.most() > kL1Ways});
+}
 
 void Walk(const PerLoop& extents, absl::Span<const Access> operands,
           const BlockGoals& goals, const Batch& batch, const Worker& worker,
@@ -210,6 +221,7 @@ void Walk(const PerLoop& extents, absl::Span<const Access> operands,
     absl::FixedArray<std::byte*> at(n);
     while (BlockProgram* const program = blocks.Next(at.data()))
       program->Run(absl::MakeSpan(at), fetches);
+    fetches.backlog().Drain(fetches);
     return;
   }
 
@@ -223,11 +235,11 @@ void Walk(const PerLoop& extents, absl::Span<const Access> operands,
     const size_t oldest = slot + 1 == slots ? 0 : slot + 1;
     programs[slot] = blocks.Next(&addresses[slot * n]);
     if (programs[slot] != nullptr) {
-      ListLines(*programs[slot], &addresses[slot * n], last.data(), room.data(),
-                fetches);
+      ListLines(*programs[slot], &addresses[slot * n], last.data(),
+                tiling.fetch_into, room.data(), fetches);
       ++waiting;
     }
-    if (waiting == 0) return;
+    if (waiting == 0) return fetches.backlog().Drain(fetches);
     if (programs[oldest] != nullptr) {
       programs[oldest]->Run(Addresses(&addresses[oldest * n], n), fetches);
       --waiting;

@@ -33,6 +33,7 @@ class BlockProgram {
   struct OperandLines {
     size_t operand;
     const BlockLines* lines;
+    bool crowded;  // They would evict each other from L1.
   };
 
   virtual ~BlockProgram() = default;
@@ -44,9 +45,7 @@ class BlockProgram {
 
  protected:
   // At most once for an operand. The program keeps `lines` in place.
-  void Prefetch(size_t operand, const BlockLines& lines) {
-    if (!lines.offsets.empty()) lines_.push_back({operand, &lines});
-  }
+  void Prefetch(size_t operand, const BlockLines& lines);
 
  private:
   std::vector<OperandLines> lines_;

@@ -1,0 +1,190 @@
+// The paths of large gathers and scatters which random layouts seldom reach.
+
+#include "restride/kernels/indexing.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gtest/gtest.h"
+#include "restride/cpu/as_reference.h"
+#include "restride/kernels/view.h"
+
+namespace restride {
+namespace {
+
+TEST(IndexingTest, GathersOverlappingWindowsOfAnyLength) {
+  const std::vector<int32_t> starts = {5, 0, 9, 3, 3};
+  for (const int64_t length : {7, 100, 3000, 200000}) {
+    const auto signal = Pattern<uint32_t>(length + 10);
+    ExpectAsReference<uint32_t>(
+        5 * length, 20, [&](const Backend& on, const View& out) {
+          return Gather(on, ViewOf(signal).Windows(0, length), ViewOf(starts),
+                        0, out.Reshape({5, length}));
+        });
+  }
+}
+
+TEST(IndexingTest, InterleavedSlicesMoveAsAStack) {
+  constexpr int32_t kCount = 1030;
+  std::vector<int32_t> places(kCount);
+  for (int32_t i = 0; i < kCount; ++i)
+    places[i] = i * 7 % kCount - (i % 2) * kCount;
+  const auto values = Pattern<uint32_t>(int64_t{kCount} * 130);
+  ExpectAsReference<uint32_t>(
+      int64_t{kCount} * 130, 4, [&](const Backend& on, const View& out) {
+        return Gather(on, ViewOf(values).Reshape({kCount, 130}), ViewOf(places),
+                      0, out.Reshape({130, kCount}).Permute({1, 0}));
+      });
+  ExpectAsReference<uint32_t>(
+      int64_t{kCount} * 130, 4, [&](const Backend& on, const View& out) {
+        ScatterOptions options;
+        options.distinct = true;
+        return Scatter(on,
+                       ViewOf(values).Reshape({130, kCount}).Permute({1, 0}),
+                       ViewOf(places), 0, out.Reshape({kCount, 130}), options);
+      });
+}
+
+TEST(IndexingTest, TheLastOfRepeatedRowsWinsToItsLastByte) {
+  const std::vector<int32_t> places = {1, 2, 1, 0, 1, 3, 2, 2};
+  const auto values = Pattern<uint8_t>(size_t{8} * 2101);
+  ExpectAsReference<uint8_t>(
+      int64_t{4} * 2101, 3, [&](const Backend& on, const View& out) {
+        return Scatter(on, ViewOf(values).Reshape({8, 2101}), ViewOf(places), 0,
+                       out.Reshape({4, 2101}));
+      });
+}
+
+// The table is large enough to be prefetched, and the indices that have to be
+// resolved come late.
+TEST(IndexingTest, IndexesSingleElementsOfALargeTable) {
+  constexpr int64_t kExtent = 1100000;
+  const auto values = Pattern<uint64_t>(kExtent);
+  std::vector<int64_t> places(3000);
+  for (int64_t i = 0; i < 3000; ++i) places[i] = i * i * 31 % kExtent;
+  places[1500] = -7;
+  places[2990] = INT64_MAX;
+  ExpectAsReference<uint64_t>(3000, 5, [&](const Backend& on, const View& out) {
+    GatherOptions options;
+    options.bad_index = BadIndex::kFill;
+    return Gather(on, ViewOf(values).Flip(0), ViewOf(places), 0, out, options);
+  });
+  ExpectAsReference<uint64_t>(
+      kExtent, 5, [&](const Backend& on, const View& out) {
+        ScatterOptions options;
+        options.bad_index = BadIndex::kSkip;
+        return Scatter(on, ViewOf(values).Slice(0, {0, 3000}), ViewOf(places),
+                       0, out, options);
+      });
+}
+
+// The chosen columns span more than a shuffle's pattern may.
+TEST(IndexingTest, ScattersAFewColumnsOfLongRows) {
+  constexpr int64_t kRows = 8192;
+  std::vector<int32_t> columns(16);
+  for (int32_t i = 0; i < 16; ++i) columns[i] = 299 - i * 19;
+  const auto values = Pattern<uint32_t>(kRows * 16);
+  ExpectAsReference<uint32_t>(
+      kRows * 300, 4, [&](const Backend& on, const View& out) {
+        return Scatter(on, ViewOf(values).Reshape({kRows, 16}), ViewOf(columns),
+                       1, out.Reshape({kRows, 300}));
+      });
+}
+
+TEST(IndexingTest, ChoosesColumnsOfShortRows) {
+  struct Columns {
+    int64_t of;
+    int64_t rows;
+    std::vector<int32_t> chosen;
+  };
+  std::vector<int32_t> many(70);
+  for (int32_t i = 0; i < 70; ++i) many[i] = i * i % 301;
+  for (const Columns& columns :
+       {Columns{3, 40001, {2, 1, 0}}, Columns{5, 40003, {3, -4, 3, 2}},
+        Columns{6, 40002, {4, 9, 1, 2}}, Columns{301, 2503, many}}) {
+    const int64_t rows = columns.rows;
+    const auto count = static_cast<int64_t>(columns.chosen.size());
+    const auto values = Pattern<uint8_t>(rows * (columns.of + 1));
+    const ConstView table = ViewOf(values).Reshape({rows, -1}).Slice(1, {1});
+    for (const bool flipped : {false, true}) {
+      ExpectAsReference<uint8_t>(
+          rows * count, 5, [&](const Backend& on, const View& out) {
+            GatherOptions options;
+            options.bad_index = BadIndex::kFill;
+            return Gather(on, flipped ? table.Flip(0).Flip(1) : table,
+                          ViewOf(columns.chosen), 1, out.Reshape({rows, count}),
+                          options);
+          });
+      ExpectAsReference<uint8_t>(
+          rows * columns.of, 5, [&](const Backend& on, const View& out) {
+            ScatterOptions options;
+            options.bad_index = BadIndex::kSkip;
+            const View to = out.Reshape({rows, columns.of});
+            return Scatter(on, table.Slice(1, {0, count}),
+                           ViewOf(columns.chosen), 1, flipped ? to.Flip(1) : to,
+                           options);
+          });
+    }
+  }
+}
+
+// The indexed axis is the table's innermost and the other tensor's outermost.
+TEST(IndexingTest, StagesSlabsOfATransposedTensor) {
+  for (const auto& [count, rows] :
+       {std::pair<int64_t, int64_t>{40, 1301}, {1700, 37}, {500, 150}}) {
+    const int64_t extent = count + 23;
+    std::vector<int32_t> places(count);
+    for (int64_t i = 0; i < count; ++i)
+      places[i] = static_cast<int32_t>(i * i % extent - i % 2 * extent);
+    const auto values = Pattern<uint16_t>(2 * extent * rows);
+    const ConstView table = ViewOf(values).Reshape({2, rows, extent});
+    const ConstView listed = ViewOf(values)
+                                 .Reshape({extent, 2, rows})
+                                 .Slice(0, {0, count})
+                                 .Permute({1, 2, 0});
+    const std::vector<int64_t> dims = {count, 2, rows};
+    for (const int axis : {0, 1, 2}) {
+      ExpectAsReference<uint16_t>(
+          listed.num_elements(), 2, [&](const Backend& on, const View& out) {
+            return Gather(on, table.Flip(1), ViewOf(places), 2,
+                          out.Reshape(dims).Permute({1, 2, 0}).Flip(axis));
+          });
+      ExpectAsReference<uint16_t>(
+          table.num_elements(), 2, [&](const Backend& on, const View& out) {
+            const View to = out.Reshape(table.shape().dims());
+            return axis == 0
+                       ? ScatterAdd(on, listed, ViewOf(places), 2, to)
+                       : Scatter(on, listed.Flip(axis), ViewOf(places), 2, to);
+          });
+    }
+    places[count / 2] = 1 << 30;
+    ExpectAsReference<uint16_t>(
+        listed.num_elements(), 2, [&](const Backend& on, const View& out) {
+          GatherOptions options;
+          options.bad_index = BadIndex::kFill;
+          return Gather(on, table, ViewOf(places), 2,
+                        out.Reshape(dims).Permute({1, 2, 0}), options);
+        });
+  }
+}
+
+TEST(IndexingTest, CopiesSlicesOfShortReversedRows) {
+  const std::vector<int32_t> places = {5, 0, 9, 3, 3, 8, -1};
+  const auto values = Pattern<uint8_t>(size_t{300} * 10 * 57);
+  const ConstView table = ViewOf(values).Reshape({300, 10, 57}).Flip(2);
+  ExpectAsReference<uint8_t>(
+      int64_t{300} * 7 * 57, 3, [&](const Backend& on, const View& out) {
+        return Gather(on, table, ViewOf(places), 1, out.Reshape({300, 7, 57}));
+      });
+  ExpectAsReference<uint8_t>(
+      int64_t{300} * 10 * 57, 3, [&](const Backend& on, const View& out) {
+        return Scatter(on, table.Slice(1, {3}), ViewOf(places), 1,
+                       out.Reshape({300, 10, 57}));
+      });
+}
+
+}  // namespace
+}  // namespace restride

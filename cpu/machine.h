@@ -1,0 +1,26 @@
+// What the CPU back end needs to know of the processor, beyond its SIMD target.
+
+#ifndef RESTRIDE_CPU_MACHINE_H_
+#define RESTRIDE_CPU_MACHINE_H_
+
+#include <cstdint>
+
+#include "restride/cpu/fetches.h"
+
+namespace restride::cpu {
+
+struct Machine {
+  // The part of the last-level cache that an op can count on.
+  int64_t cache_bytes;
+  // Most cores can have far more prefetches into L2 under way than into L1.
+  Level fetch_into;
+  // Whether the string instructions behind memcpy are fast at any alignment.
+  // They do not read the lines that they overwrite.
+  bool fast_strings;
+};
+
+const Machine& ThisMachine();
+
+}  // namespace restride::cpu
+
+#endif  // RESTRIDE_CPU_MACHINE_H_
