@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "restride/cpu/cache_sets.h"
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
@@ -82,11 +83,21 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
   // The seam joins the source's runs, if they are long enough.
   if (source_run < run && (overlaps || source_run < kMinStreamedRun))
     mover_ = FindMover(to_stage, width, Gaps::kOurs, shape.uses, spare);
+  if (mover_ && !overlaps && mover_->CanStream()) {
+    direct_ = staged.rank == 0
+                  ? mover_
+                  : FindMover(loops, width, Gaps::kForeign, shape.uses);
+    if (!direct_->CanStream()) direct_.reset();
+  }
   const int64_t length = mover_ ? run : source_run;
   offsets_ = ListOffsets(LoopsOf(mover_ ? staged : direct));
   runs_ = {length - shape.overlap.halo_bytes, length, !shape.overlap.follows,
            offsets_};
-  posts_ = length * static_cast<int64_t>(offsets_.size()) >= kMinPostedBytes;
+  // Narrow elements that are transposed into short runs lose by the backlog,
+  // unless their kernel waits for L2 in any case.
+  posts_ = length * static_cast<int64_t>(offsets_.size()) >= kMinPostedBytes &&
+           (!mover_ || source_run >= 4 || length >= kFollowedStretch * 2 ||
+            RunsCrowd(Reversed(LoopsOf(direct).subspan(0, 1))));
 
   // A single run that the next block continues leaves no partial line.
   if (staged.rank == 0 && step == run) return;
@@ -102,6 +113,9 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
 
 bool BlockWriter::Place(const Parts& parts) {
   if (mover_ != nullptr) mover_ = mover_->Placed(parts);
+  if (direct_) direct_ = direct_->Placed(parts);
+  if (direct_ && !direct_->CanStream()) direct_.reset();
+  for (Offsets& run : offsets_) run.to = parts.Place(run.to);
   return mover_ != nullptr;
 }
 

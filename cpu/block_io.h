@@ -47,6 +47,8 @@ class BlockWriter {
   // Whether it streams from where the source lies.
   bool unstaged() const { return !mover_; }
 
+  bool streams_directly() const { return direct_ != nullptr; }
+
   // Where a program may put a block's results, in the destination's order.
   std::byte* Stage(Fetches& fetches) const {
     return stages_[fetches.backlog().free_stage()].bytes;
@@ -58,6 +60,8 @@ class BlockWriter {
              Fetches& fetches) const {
     if (stream_ == nullptr && !from_stage_)
       return mover_->Run(to, from, fetches);
+    if (direct_ && reinterpret_cast<uintptr_t>(to) % kLineBytes == 0)
+      return direct_->Stream(to, from, fetches);
     std::byte* const stage = Stage(fetches);
     if (mover_) mover_->Run(stage, std::exchange(from, stage), fetches);
     if (from_stage_) return from_stage_->Run(to, stage, fetches);
@@ -70,6 +74,9 @@ class BlockWriter {
   cpu::Stage* stages_;
   SharedMover mover_;  // To the stage if one of the next two follows it.
   SharedMover from_stage_;
+
+  // Streams from its registers, if the block starts on a line.
+  SharedMover direct_;
 
   StreamFn stream_ = nullptr;
   std::vector<Offsets> offsets_;

@@ -42,24 +42,6 @@ class Footprint {
   Loops stretches_;
 };
 
-// Of the L1 of x86 cores, which have this many ways at least.
-inline constexpr int64_t kL1Sets = 64;
-inline constexpr int64_t kL1Ways = 8;
-
-// How many of some offsets fall in each set of L1.
-class SetCounts {
- public:
-  void Add(int64_t offset) {
-    const uint64_t line = static_cast<uint64_t>(offset) / kLineBytes;
-    most_ = std::max(most_, ++counts_[line % kL1Sets]);
-  }
-  int64_t most() const { return most_; }
-
- private:
-  int counts_[kL1Sets] = {};
-  int most_ = 0;
-};
-
 // About the bytes of the lines that a copy reads, and of those that it writes.
 double BytesRead(LoopSpan loops, int64_t width);
 double BytesWritten(LoopSpan loops, int64_t width);

@@ -49,6 +49,15 @@ class Mover {
   // that lie elsewhere. Null unless its kernel works from tables.
   std::shared_ptr<const Mover> Placed(const Parts& parts) const;
 
+  // Whether it writes only whole lines, given the start of one, and can do so
+  // past the cache.
+  bool CanStream() const {
+    return kernel_ == Kernel::kShuffle && shuffle_->CanStream();
+  }
+  void Stream(std::byte* to, const std::byte* from, Fetches& fetches) const {
+    shuffle_->Stream(to, from, fetches);
+  }
+
   // What it holds on the heap.
   size_t TableBytes() const;
 

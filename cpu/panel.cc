@@ -30,6 +30,13 @@ constexpr int64_t kMaxUnevenPiece = 2;
 // A whole of this size stays in L2 while it is visited piece by piece.
 constexpr int64_t kSmallWhole = 256 << 10;
 
+// The lines that so many rows share with the next piece stay in L1.
+constexpr int64_t kRowsInL1 = 512;
+
+// With so few, a panel takes longer to plan than plain moves take to run.
+constexpr int64_t kFewRows = 128;
+constexpr int64_t kMaxPieceOfFewRows = 11;
+
 // In any cache, a piece of a few lines gains nothing from its neighbours.
 constexpr int64_t kMaxCachedPiece = 255;
 
@@ -45,6 +52,14 @@ int64_t RowBytesPerPosition(const plan::JoinPlan& plan) {
   return bytes;
 }
 
+// The widest piece that gains by a panel.
+int64_t NarrowBytes(int64_t rows, int64_t whole_bytes, bool far) {
+  if (far) return kMaxNarrowPiece;
+  if (rows <= kFewRows) return kMaxPieceOfFewRows;
+  return rows <= kRowsInL1 || whole_bytes <= kSmallWhole ? kLineBytes - 1
+                                                         : kMaxCachedPiece;
+}
+
 }  // namespace
 
 size_t PanelLength(const plan::JoinPlan& plan, size_t first, bool far) {
@@ -54,10 +69,8 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first, bool far) {
   if (rows < kMinRows) return 0;
 
   const int64_t position_bytes = RowBytesPerPosition(plan);
-  const int64_t whole = rows * plan.loops[plan.axis].extent * position_bytes;
-  const int64_t narrow = whole <= kSmallWhole ? kLineBytes - 1
-                         : far                ? kMaxNarrowPiece
-                                              : kMaxCachedPiece;
+  const int64_t narrow = NarrowBytes(
+      rows, rows * plan.loops[plan.axis].extent * position_bytes, far);
   int64_t row = 0;
   int64_t widest = 0;
   size_t end = first;

@@ -201,11 +201,13 @@ class PartsProgram : public BlockProgram {
   // Null if no kernel can.
   static std::unique_ptr<BlockProgram> Make(Panel& panel, const Worker& worker,
                                             const BlockShape& shape) {
-    // A split's results need a stage in any case if they are streamed.
-    if (panel.parts.starts.empty() || (panel.plan.splits && worker.stream))
-      return nullptr;
+    if (panel.parts.starts.empty()) return nullptr;
     auto program = std::make_unique<PartsProgram>(panel, worker, shape);
-    if (!program->writer_.Place(panel.parts)) return nullptr;
+    // If a split's results are staged, each piece needs a seam of its own.
+    if (!program->writer_.Place(panel.parts) ||
+        (panel.plan.splits && worker.stream &&
+         !program->writer_.streams_directly()))
+      return nullptr;
     return program;
   }
 
@@ -222,6 +224,7 @@ class PartsProgram : public BlockProgram {
         panel.width, shape.Step(panel.RowStrides(strides)), worker);
     if (splits_) whole_lines_ = panel.LinesOfWhole(shape, worker);
     Prefetch(0, splits_ ? whole_lines_ : writer_.lines());
+    if (splits_ && worker.stream) return;
     for (size_t p = 0; p < panel.pieces.size(); ++p)
       Prefetch(p + 1, piece_lines_);
   }
@@ -255,7 +258,7 @@ void RunPanel(const plan::JoinPlan& plan, size_t first, size_t count,
   }
   Walk(rows, operands,
        {panel.positions * panel.position_bytes, /*halos=*/false, kPieceRun,
-        kLargestBlock},
+        48 << 10},
        worker, share,
        [&](const BlockShape& shape) -> std::unique_ptr<BlockProgram> {
          if (auto program = PartsProgram::Make(panel, worker, shape))

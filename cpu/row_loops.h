@@ -44,6 +44,12 @@ class RowLoops {
         row_(nest.rank > 0 ? nest.axes[0] : plan::Axis<N>{1, 0, {}}),
         pitch_(nest.rank > 1 ? nest.axes[1] : plan::Axis<N>{1, 0, {}}),
         outer_(nest.axes + std::min(nest.rank, 2), nest.axes + nest.rank) {
+    // A call takes one loop of rows, so that should not be a very short one.
+    for (plan::Axis<N>& loop : outer_) {
+      if (pitch_.extent * row_.extent < per_turn_ / 2 &&
+          loop.extent > 2 * pitch_.extent)
+        std::swap(loop, pitch_);
+    }
     rows_.to_pitch = pitch_.to;
     for (int s = 0; s < N; ++s) {
       rows_.from_pitch[s] = pitch_.from[s];
@@ -127,8 +133,8 @@ class RowLoops {
       kBytesPerTurn / static_cast<uint32_t>(
                           std::max(operation_.to_width, operation_.from_width));
   const plan::Axis<N> row_;
-  const plan::Axis<N> pitch_;
-  const absl::InlinedVector<plan::Axis<N>, 2> outer_;
+  plan::Axis<N> pitch_;
+  absl::InlinedVector<plan::Axis<N>, 2> outer_;
   Rows rows_ = {};
 };
 

@@ -210,6 +210,19 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, const Group& group,
   return plan;
 }
 
+bool Shuffle::CanStream() const {
+  const auto on_lines = [](const auto& list) {
+    return std::all_of(list.begin(), list.end(),
+                       [](const auto& at) { return at.to % kLineBytes == 0; });
+  };
+  return kernel_.stream != nullptr && on_lines(tables_.outputs) &&
+         on_lines(tables_.siblings) && on_lines(tables_.repeats) &&
+         std::all_of(tables_.outputs.begin(), tables_.outputs.end(),
+                     [](const ShuffleOutput& output) {
+                       return output.store == ShuffleOutput::Store::kWhole;
+                     });
+}
+
 // The loop of the parts lies wholly in one of the tables.
 void Shuffle::Place(const Parts& parts) {
   for (ShufflePass& pass : tables_.passes) {

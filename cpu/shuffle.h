@@ -47,6 +47,12 @@ class Shuffle {
     kernel_.run(to, from, tables_, fetches);
   }
 
+  // See Mover::CanStream.
+  bool CanStream() const;
+  void Stream(std::byte* to, const std::byte* from, Fetches& fetches) const {
+    kernel_.stream(to, from, tables_, fetches);
+  }
+
  private:
   ShuffleKernel kernel_ = BestShuffleKernel();
   double cost_ = 0;

@@ -49,6 +49,7 @@ class Builder {
     const D d;
     const V v = Pick<0, kBits>(windows, hn::Add(lanes_, shift));
     if (HWY_LIKELY(store == Store::kWhole)) return hn::StoreU(v, d, to);
+    if (kWide && store == Store::kStreamed) return hn::Stream(v, d, to);
     const auto written = hn::Ne(window_, hn::Set(d, ShuffleOutput::kKeep));
     if (kWide && store == Store::kMasked)
       return hn::BlendedStore(v, written, d, to);
@@ -91,6 +92,7 @@ struct Work {
   absl::Span<const ShuffleOutput> outputs;
   absl::Span<const Offsets> siblings;
   absl::Span<const Offsets> repeats;
+  bool streams;
 };
 
 template <int kWindows>
@@ -132,7 +134,7 @@ void BuildMany(const Work& work) {
     loader.Load(at.from, windows);
     for (const ShuffleOutput& output : own.outputs) {
       const Builder<kWindows> builder(output);
-      const Store store = output.store;
+      const Store store = own.streams ? Store::kStreamed : output.store;
       uint8_t* const out = own.to + (at.to + output.to);
       if constexpr (kSiblings) {
         for (const Offsets& sibling : own.siblings) {
@@ -150,10 +152,12 @@ void BuildMany(const Work& work) {
 template <size_t... kFewer>
 constexpr auto BuildersOfOne(
     std::index_sequence<kFewer...> /*windows, less one*/) {
-  constexpr Store kLast = kWide ? Store::kMasked : Store::kMerged;
+  constexpr Store kMasked = kWide ? Store::kMasked : Store::kMerged;
+  constexpr Store kStreamed = kWide ? Store::kStreamed : Store::kWhole;
   return std::array{std::array{&BuildOne<kFewer + 1, Store::kWhole>,
                                &BuildOne<kFewer + 1, Store::kMerged>,
-                               &BuildOne<kFewer + 1, kLast>}...};
+                               &BuildOne<kFewer + 1, kMasked>,
+                               &BuildOne<kFewer + 1, kStreamed>}...};
 }
 
 template <size_t... kFewer>
@@ -176,19 +180,24 @@ HWY_INLINE void RunPass(int windows, const Work& work) {
     if (siblings || work.outputs.size() > 1 || windows > kFewWindows)
       return kOfMany[windows - 1][siblings ? 1 : 0](work);
   }
-  kOfOne[windows - 1][static_cast<int>(work.outputs[0].store)](work);
+  kOfOne[windows - 1][static_cast<int>(
+      work.streams ? Store::kStreamed : work.outputs[0].store)](work);
 }
 
+template <bool kStreams>
 void RunPasses(std::byte* to, const std::byte* from,
                const ShuffleTables& tables, Fetches& fetches) {
   // A batch of repeats is small enough to be in L1 still for the next pass.
   const uint32_t stores = tables.passes[0].outputs * tables.siblings.size();
-  const uint32_t vectors =
-      (fetches.wants_reports() ? 2048 : 4096) / hn::MaxLanes(D());
+  const uint32_t vectors = (kStreams                  ? 1024
+                            : fetches.wants_reports() ? 2048
+                                                      : 4096) /
+                           hn::MaxLanes(D());
   const size_t length = stores == 1 ? vectors : vectors / stores + 1;
   Work work = {reinterpret_cast<uint8_t*>(to),
                reinterpret_cast<const uint8_t*>(from)};
   work.siblings = tables.siblings;
+  work.streams = kStreams;
   for (size_t first = 0; first < tables.repeats.size(); first += length) {
     work.repeats = absl::MakeConstSpan(tables.repeats).subspan(first, length);
     const ShuffleOutput* outputs = tables.outputs.data();
@@ -197,15 +206,25 @@ void RunPasses(std::byte* to, const std::byte* from,
       work.outputs = absl::MakeConstSpan(outputs, pass.outputs);
       outputs += pass.outputs;
       RunPass(pass.windows, work);
-      fetches.Report(static_cast<int64_t>(
-          work.repeats.size() *
-          (pass.windows + work.outputs.size() * work.siblings.size())));
+      const auto repeats = static_cast<int64_t>(work.repeats.size());
+      const auto outputs_each =
+          static_cast<int64_t>(work.outputs.size() * work.siblings.size());
+      if constexpr (kStreams) {
+        fetches.ReportStreamed(repeats * outputs_each);
+      } else {
+        fetches.Report(repeats * (pass.windows + outputs_each));
+      }
     }
   }
 }
 
 ShuffleKernel Describe() {
-  return {hn::MaxLanes(D()), kMaxWindows, kWide, kWide, &RunPasses};
+  return {hn::MaxLanes(D()),
+          kMaxWindows,
+          kWide,
+          kWide,
+          &RunPasses<false>,
+          kWide ? &RunPasses<kWide> : nullptr};
 }
 
 }  // namespace

@@ -19,9 +19,10 @@ struct ShuffleOutput {
 
   // What becomes of the bytes that no window has.
   enum class Store : uint8_t {
-    kWhole,   // There are none, or a later pass has them.
-    kMerged,  // They are read and written back.
-    kMasked,  // They are left alone.
+    kWhole,     // There are none, or a later pass has them.
+    kMerged,    // They are read and written back.
+    kMasked,    // They are left alone.
+    kStreamed,  // There are none, and the vector is a line. Not for tables.
   };
 
   // For each byte: which window has it, or kKeep; and where in that window, or
@@ -66,6 +67,8 @@ struct ShuffleKernel {
   bool shares;        // Whether a pass may store more than once.
   void (*run)(std::byte* to, const std::byte* from, const ShuffleTables& tables,
               Fetches& fetches);
+  // The same past the cache, where each output is a whole line. May be null.
+  decltype(run) stream;
 };
 
 ShuffleKernel BestShuffleKernel();

@@ -279,8 +279,8 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
           access,
           access.written
               ? run
-              : std::min(run, std::max(goals.call_run,
-                                       ReadRunGoal(access, extents, read))));
+              : std::min(run, ReadRunGoal(access, extents,
+                                          std::max(goals.call_run, read))));
     }
     if (shape.Points() * goals.point_bytes > goals.largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
@@ -316,11 +316,11 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     // its lines.
     const Access* const lead =
         worker.far ? LeadingSource(shape, extents, operands) : nullptr;
-    if (lead != nullptr) {
-      std::sort(order.begin(), order.end(), [&](int a, int b) {
-        return Nearness(lead->strides[a]) < Nearness(lead->strides[b]);
-      });
-    }
+    const absl::Span<const int64_t> followed =
+        (lead != nullptr ? *lead : to).strides;
+    std::sort(order.begin(), order.end(), [&](int a, int b) {
+      return Nearness(followed[a]) < Nearness(followed[b]);
+    });
     RepeatFirst(extents,
                 lead != nullptr ? absl::MakeConstSpan(lead, 1) : operands,
                 absl::MakeSpan(order));

@@ -1,5 +1,5 @@
 // Copies in which the destination and the source are contiguous along different
-// axes, by square tiles transposed in registers.
+// axes, by tiles transposed in registers.
 
 #ifndef RESTRIDE_CPU_TRANSPOSE_H_
 #define RESTRIDE_CPU_TRANSPOSE_H_
