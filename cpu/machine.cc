@@ -17,7 +17,9 @@ int64_t UsableCacheBytes() {
   const int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
   if (reported > 0) bytes = std::min(bytes, reported);
 #endif
-  return bytes / 16 * 15;
+  // Other cores fill it too. Results that are wrongly left in it cost two to
+  // four times as much, and those wrongly streamed far less.
+  return bytes / 8 * 5;
 }
 
 // Zen 5 is AMD's first core with 48 KiB of L1.

@@ -258,7 +258,7 @@ void RunPanel(const plan::JoinPlan& plan, size_t first, size_t count,
   }
   Walk(rows, operands,
        {panel.positions * panel.position_bytes, /*halos=*/false, kPieceRun,
-        48 << 10},
+        kLargestBlock},
        worker, share,
        [&](const BlockShape& shape) -> std::unique_ptr<BlockProgram> {
          if (auto program = PartsProgram::Make(panel, worker, shape))

@@ -20,6 +20,10 @@
 namespace restride::cpu {
 namespace {
 
+// So many lines in one set of L1 do better there, though some are evicted, than
+// by a prefetch into L2.
+constexpr int64_t kMaxLinesInASet = 4 * kL1Ways;
+
 // A range of blocks, counted through all places of a batch.
 class BlockSequence {
  public:
@@ -205,7 +209,7 @@ void BlockProgram::Prefetch(size_t operand, const BlockLines& lines) {
   if (lines.offsets.empty()) return;
   SetCounts sets;
   for (const int64_t offset : lines.offsets) sets.Add(offset);
-  lines_.push_back({operand, &lines, sets.most() > kL1Ways});
+  lines_.push_back({operand, &lines, sets.most() > kMaxLinesInASet});
 }
 
 void Walk(const PerLoop& extents, absl::Span<const Access> operands,
