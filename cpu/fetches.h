@@ -28,6 +28,19 @@ enum class Level : bool { kL1, kL2 };
 
 // Lines at offsets from an address.
 struct Fetch {
+  // Prefetches the next lines, at most `count`, and returns how many.
+  [[gnu::always_inline]] int64_t Make(int64_t count) {
+    count = std::min(count, end - offset);
+    const int64_t* at = offset;
+    const int64_t* const stop = offset += count;
+    if (into == Level::kL1) {
+      for (; at != stop; ++at) PrefetchLine(address + *at, Level::kL1);
+    } else {
+      for (; at != stop; ++at) PrefetchLine(address + *at, Level::kL2);
+    }
+    return count;
+  }
+
   const std::byte* address;
   const int64_t* offset;
   const int64_t* end;
@@ -102,19 +115,8 @@ class Fetches {
 
   void Make(int64_t count) {
     for (; next_ != end_; ++next_) {
-      const std::byte* const address = next_->address;
-      const int64_t* offset = next_->offset;
-      const int64_t* const stop = offset + std::min(count, next_->end - offset);
-      count -= stop - offset;
-      if (next_->into == Level::kL1) {
-        for (; offset != stop; ++offset)
-          PrefetchLine(address + *offset, Level::kL1);
-      } else {
-        for (; offset != stop; ++offset)
-          PrefetchLine(address + *offset, Level::kL2);
-      }
-      next_->offset = stop;
-      if (stop != next_->end) return;
+      count -= next_->Make(count);
+      if (next_->offset != next_->end) return;
     }
   }
 

@@ -31,7 +31,8 @@ constexpr int64_t kManyPositions = 16;
 // of positions.
 void MoveSlab(const IndexOp& op, LoopSpan rows, Offsets at, Range positions,
               const Worker& worker) {
-  // Neither a copy nor a list has a use for this one.
+  // A copy has no use for this one, and nor has a list. The slices of a slab
+  // always go by a list, as no two of their elements are close in the table.
   std::byte* const stage = worker.scratch.sources[1].bytes;
   const int64_t width = SizeOf(op.dtype);
   const Loop along = op.plan.positions.axes[0];
@@ -49,26 +50,22 @@ void MoveSlab(const IndexOp& op, LoopSpan rows, Offsets at, Range positions,
     listed = pitch;
     pitch *= loop.extent;
   }
-  plan::Nest<1>& slice = part.plan.slice = CanonicalNest(staged);
-  plan::Nest<1> copy =
-      CanonicalNest(op.scatters ? to_stage : Reversed(to_stage));
-  slice.to = copy.to = op.plan.slice.to + at.to;
-  slice.from[0] = copy.from[0] = op.plan.slice.from[0] + at.from;
+  std::byte* const to = op.plan.slice.to + at.to;
+  const std::byte* const from = op.plan.slice.from[0] + at.from;
+  const int64_t first = positions.begin * along.to;
 
   Worker in_cache = worker;
   in_cache.stream = false;
   if (op.scatters) {
-    copy.from[0] += positions.begin * along.to;
-    slice.from[0] = copy.to = stage;
-    RunElementwise(copy, Operation::Copy(width), in_cache, {});
+    RunElementwise(CanonicalNest(to_stage, stage, from + first),
+                   Operation::Copy(width), in_cache, {});
+    part.plan.slice = CanonicalNest(staged, to, stage);
     MoveIndexed(part, in_cache, {});
   } else {
-    copy.to += positions.begin * along.to;
-    copy.from[0] = slice.to = stage;
+    part.plan.slice = CanonicalNest(staged, stage, from);
     MoveIndexed(part, in_cache, {});
-    plan::FlipToAscending(copy);
-    plan::SortByDestination(copy);
-    RunElementwise(copy, Operation::Copy(width), worker, {});
+    RunElementwise(CanonicalNest(Reversed(to_stage), to + first, stage),
+                   Operation::Copy(width), worker, {});
   }
 }
 
@@ -105,16 +102,21 @@ void MoveSlabs(const IndexOp& op, const Worker& worker, Share share) {
   const int64_t parts = CeilDiv(along.extent, length);
   const LoopSpan outer = LoopSpan(rows).subspan(cut + 1);
 
-  const Range range = share.Of(parts * NumIterations(outer));
-  for (int64_t i = range.begin; i < range.end; ++i) {
-    const int64_t first = i % parts * length;
+  const int64_t chunks = CeilDiv(count, per_slab);
+  const int64_t bands = parts * NumIterations(outer);
+
+  // One task has to meet all the positions that may name the same place.
+  const int64_t together = op.MayRepeat() ? chunks : 1;
+  const Range range = share.Of(bands * chunks / together);
+  for (int64_t i = range.begin * together; i < range.end * together; ++i) {
+    const int64_t band = i / chunks;
+    const int64_t first = band % parts * length;
     rows[cut].extent = std::min(length, along.extent - first);
-    Offsets at = LoopCursor(outer, i / parts).at();
-    at = {at.to + first * along.to, at.from + first * along.from[0]};
-    for (int64_t p = 0; p < count; p += per_slab) {
-      MoveSlab(op, LoopSpan(rows).first(cut + 1), at,
-               {p, std::min(count, p + per_slab)}, worker);
-    }
+    const Offsets at = LoopCursor(outer, band / parts).at();
+    const int64_t position = i % chunks * per_slab;
+    MoveSlab(op, LoopSpan(rows).first(cut + 1),
+             {at.to + first * along.to, at.from + first * along.from[0]},
+             {position, std::min(count, position + per_slab)}, worker);
   }
 }
 

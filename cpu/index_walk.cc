@@ -29,7 +29,7 @@ namespace {
 // but far fewer where the indexed axis is the table's innermost.
 constexpr int64_t kListLength = 2 << 10;
 constexpr int64_t kInnermostListLength =
-    sizeof(Scratch::room) / (sizeof(Offsets));
+    sizeof(Scratch::room) / (sizeof(Offsets)) - ListMover::kSpareEntries;
 
 // A shorter list is repeated for several runs of the slices.
 constexpr int64_t kLeastListLength = 256;
@@ -137,12 +137,8 @@ class IndexWalk {
     Range runs = {0, slice.NumElements()};
     const bool innermost =
         std::abs(plan_.stride) < kLineBytes && slice.rank > 0;
-    const bool elements = SuitsElements(op_);
-    if (elements && op_.MayRepeat()) {
-      // To pass over another task's element takes as long as to move it.
-      if (share.begin > 0) return;
-    } else if (runs.size() >= 64 ||
-               (runs.size() > positions_.size() && !op_.MayRepeat())) {
+    if (runs.size() >= 64 ||
+        (runs.size() > positions_.size() && !op_.MayRepeat())) {
       runs = share.Of(runs.size());
     } else if (op_.MayRepeat()) {
       places_ = share.Of(plan_.extent);
@@ -150,7 +146,7 @@ class IndexWalk {
       positions_ = share.Of(positions_.size());
     }
 
-    if (elements) positions_.begin = MoveElements(op_, positions_);
+    if (SuitsElements(op_)) positions_.begin = MoveElements(op_, positions_);
 
     // Whether the positions, in their order, lie run after run.
     bool dense = true;
@@ -180,7 +176,7 @@ class IndexWalk {
         list_[i] = {list_[i - count].to + group.to,
                     list_[i - count].from + group.from[0]};
       if (count > 0)
-        mover.Run(runs, absl::MakeConstSpan(list_, count * group.extent),
+        mover.Run(runs, absl::MakeSpan(list_, count * group.extent),
                   dense && count == range.size());
     }
   }

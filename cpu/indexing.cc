@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "restride/cpu/element_mover.h"
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/index_op.h"
 #include "restride/cpu/index_slabs.h"
@@ -140,6 +141,13 @@ int64_t TrafficOf(const IndexOp& op) {
       /*rearranges=*/false);
 }
 
+// Tasks that divide the table among them each read all the indices, and to pass
+// over another task's element takes as long as to move it.
+Tasks TasksOf(const IndexOp& op) {
+  if (!op.MayRepeat()) return Tasks::kBalanced;
+  return SuitsElements(op) ? Tasks::kOne : Tasks::kFew;
+}
+
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
   if (MoveFewSlices(op)) return absl::OkStatus();
   const int64_t traffic = TrafficOf(op);
@@ -149,13 +157,12 @@ absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
     });
   }
   std::atomic<bool> bad = false;
-  // Tasks that divide the table among them each read all the indices.
   RESTRIDE_RETURN_IF_ERROR(scheduler.Run(
       traffic,
       [&](Worker worker, Share share) {
         if (!MoveIndexed(op, worker, share)) bad = true;
       },
-      op.MayRepeat() ? Tasks::kFew : Tasks::kBalanced));
+      TasksOf(op)));
   if (!bad || op.indexing.bad_index == BadIndex::kSkip) return absl::OkStatus();
   if (op.indexing.bad_index != BadIndex::kFill) {
     return BadIndexError(op.scatters ? "Scatter" : "Gather",

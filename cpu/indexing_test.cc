@@ -171,6 +171,51 @@ TEST(IndexingTest, StagesSlabsOfATransposedTensor) {
   }
 }
 
+// A row of the table is prefetched whole if it is short, and otherwise by a
+// list that goes on into the next rows. The longest list fills its room.
+TEST(IndexingTest, IndexesEachOfManyRows) {
+  struct Case {
+    int64_t extent;
+    int64_t count;
+    int64_t run;
+  };
+  constexpr int64_t kRows = 67;
+  for (const auto [extent, count, run] :
+       {Case{700, 333, 1}, Case{3000, 260, 3}, Case{40000, 300, 1},
+        Case{900, 5, 9}, Case{70000, 17000, 1}}) {
+    std::vector<int32_t> places(count);
+    for (int64_t i = 0; i < count; ++i)
+      places[i] = static_cast<int32_t>(i * i * 13 % extent);
+    const auto values = Pattern<uint32_t>(kRows * extent * run);
+    const ConstView table = ViewOf(values).Reshape({kRows, extent, run});
+    ExpectAsReference<uint32_t>(
+        kRows * count * run, 12, [&](const Backend& on, const View& out) {
+          return Gather(on, table.Flip(0), ViewOf(places), 1,
+                        out.Reshape({kRows, -1, table.shape()[2]}));
+        });
+    const ConstView listed = table.Slice(1, {0, count});
+    ExpectAsReference<uint32_t>(
+        table.num_elements(), 12, [&](const Backend& on, const View& out) {
+          return Scatter(on, listed, ViewOf(places), 1,
+                         out.Reshape(table.shape().dims()));
+        });
+  }
+}
+
+// A block that waits to be streamed must not land on a later slice.
+TEST(IndexingTest, TheLastOfRepeatedTransposedSlicesWins) {
+  const std::vector<int32_t> places = {1, 0, 1, 1};
+  const auto values = Pattern<uint32_t>(size_t{4} * 128 * 128);
+  for (const int64_t shift : {0, 16, 32, 48}) {
+    ExpectAsReference<uint32_t>(
+        int64_t{2} * 128 * 128, shift, [&](const Backend& on, const View& out) {
+          return Scatter(
+              on, ViewOf(values).Reshape({4, 128, 128}).Permute({0, 2, 1}),
+              ViewOf(places), 0, out.Reshape({2, 128, 128}));
+        });
+  }
+}
+
 TEST(IndexingTest, CopiesSlicesOfShortReversedRows) {
   const std::vector<int32_t> places = {5, 0, 9, 3, 3, 8, -1};
   const auto values = Pattern<uint8_t>(size_t{300} * 10 * 57);

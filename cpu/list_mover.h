@@ -10,6 +10,7 @@
 
 #include "absl/types/span.h"
 #include "restride/cpu/arithmetic.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
@@ -33,13 +34,24 @@ class ListMover {
   ListMover(const plan::Nest<1>& slice, int64_t run, Table table, BinaryFn add,
             int64_t width, const Worker& worker);
 
+  // The room that a list must have after its end, for Run to use.
+  static constexpr int64_t kSpareEntries = kLinesAhead;
+
   // Moves those `runs` of the slice at each offset of the list, in order. If
   // they are `adjacent`, each follows the one before on the side that is not
   // the table.
-  void Run(Range runs, absl::Span<const Offsets> list, bool adjacent);
+  void Run(Range runs, absl::Span<Offsets> list, bool adjacent);
 
  private:
-  void StreamPacked(std::byte* to, const std::byte* from, ListedRuns list);
+  int64_t RowBytes() const;
+
+  // Decides what to prefetch: whole rows of the table, whose lines it keeps, or
+  // what the list is about to need.
+  ListedRuns PlanFetches(int64_t rows, absl::Span<Offsets> list, bool adjacent);
+
+  // With `packs`, it puts the runs one after another at `to`.
+  void Move(std::byte* to, const std::byte* from, const ListedRuns& runs,
+            bool packs) const;
 
   const plan::Nest<1>& slice_;
   const int64_t run_;

@@ -25,14 +25,17 @@ inline LoopSpan LoopsOf(const plan::Nest<1>& nest) {
   return LoopSpan(nest.axes, nest.rank);
 }
 
-// The canonical form of loops whose destination strides are positive.
-inline plan::Nest<1> CanonicalNest(LoopSpan loops) {
+// The canonical form of a copy. It needs its addresses only if a stride of the
+// destination is negative.
+inline plan::Nest<1> CanonicalNest(LoopSpan loops, std::byte* to = nullptr,
+                                   const std::byte* from = nullptr) {
   plan::Nest<1> nest;
+  nest.to = to;
+  nest.from[0] = from;
   for (const Loop& loop : loops) {
     if (loop.extent > 1) nest.Push(loop);
   }
-  plan::SortByDestination(nest);
-  plan::MergeNeighbours(nest);
+  plan::Canonicalize(nest);
   return nest;
 }
 

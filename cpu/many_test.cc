@@ -146,6 +146,27 @@ TEST(ManyTest, JoinsUnevenColumnsOfBytes) {
       });
 }
 
+// Pieces whose pitch is a multiple of a line are streamed from registers.
+TEST(ManyTest, UnstacksIntoSlicesOfOneBuffer) {
+  constexpr int64_t kRows = 9000;
+  for (const int64_t count : {2, 3, 5}) {
+    const auto source = Pattern<uint16_t>(kRows * count);
+    for (const int64_t pitch : {9024, 9027}) {
+      for (const int64_t shift : {0, 16, 32, 48, 2}) {
+        ExpectAsReference<uint16_t>(
+            count * pitch, shift, [&](const Backend& on, const View& out) {
+              std::vector<View> pieces;
+              pieces.reserve(count);
+              for (int64_t p = 0; p < count; ++p)
+                pieces.push_back(out.Slice(0, {p * pitch, p * pitch + kRows}));
+              return Unstack(on, ViewOf(source).Reshape({kRows, count}), 1,
+                             pieces);
+            });
+      }
+    }
+  }
+}
+
 // The loop over the pieces looks like a pitch at which rows share a set.
 TEST(ManyTest, UnstacksManyColumnsInCache) {
   const auto source = Pattern<uint32_t>(size_t{3000} * 16);

@@ -64,7 +64,8 @@ absl::Status Scheduler::Run(int64_t traffic,
                             Tasks kind) const {
   const bool far = IsFar(traffic);
   int64_t tasks = 1;
-  if (threads() > 1 && traffic / 2 >= options_.bytes_per_thread) {
+  if (kind != Tasks::kOne && threads() > 1 &&
+      traffic / 2 >= options_.bytes_per_thread) {
     tasks = std::min<int64_t>(threads(), traffic / options_.bytes_per_thread);
     if (kind == Tasks::kBalanced)
       tasks *= std::clamp<int64_t>(traffic / tasks / kBytesPerExtraTask, 1,

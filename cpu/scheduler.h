@@ -51,11 +51,12 @@ struct Worker {
   int64_t tasks = 1;      // Of the whole op.
 };
 
-enum class Tasks : bool {
+enum class Tasks : uint8_t {
   // Several for each thread of a very large op, so that a thread which is held
   // up does not hold up the op.
   kBalanced,
   kFew,  // One for each.
+  kOne,
 };
 
 class Scheduler {

@@ -178,6 +178,32 @@ TEST(StreamingTest, TransposesToRowsThatShareASetOfTheCache) {
   }
 }
 
+template <typename T>
+void ExpectTransposed(int64_t rows, int64_t columns) {
+  const auto source = Pattern<T>(rows * columns);
+  for (const int64_t shift : {0, 16, 32, 48}) {
+    ExpectAsReference<T>(
+        rows * columns, shift, [&](const Backend& on, const View& out) {
+          return Copy(on,
+                      ViewOf(source).Reshape({rows, columns}).Permute({1, 0}),
+                      out.Reshape({columns, rows}));
+        });
+  }
+}
+
+// The narrowest go by shuffles, and the others by tiles that are not square.
+TEST(StreamingTest, TransposesNarrowMatricesBothWays) {
+  for (const int64_t narrow : {2, 3, 4, 8, 12, 16, 24, 40}) {
+    for (const auto& [rows, columns] :
+         {std::pair<int64_t, int64_t>{narrow, 2112}, {2112, narrow}}) {
+      ExpectTransposed<uint8_t>(rows, columns);
+      ExpectTransposed<uint16_t>(rows, columns);
+      ExpectTransposed<uint32_t>(rows, columns);
+      ExpectTransposed<uint64_t>(rows, columns);
+    }
+  }
+}
+
 TEST(StreamingTest, ReversesShortRowsThatLieFarApart) {
   const auto source = Pattern<uint8_t>(size_t{2000} * 200);
   for (const int64_t length : {17, 57}) {
