@@ -8,6 +8,7 @@
 #include "restride/cpu/cache_sets.h"
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/parts.h"
@@ -95,7 +96,8 @@ BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,
            offsets_};
   // Narrow elements that are transposed into short runs lose by the backlog,
   // unless their kernel waits for L2 in any case.
-  posts_ = length * static_cast<int64_t>(offsets_.size()) >= kMinPostedBytes &&
+  posts_ = !ThisMachine().slow_reads &&
+           length * static_cast<int64_t>(offsets_.size()) >= kMinPostedBytes &&
            (!mover_ || source_run >= 4 || length >= kFollowedStretch * 2 ||
             RunsCrowd(Reversed(LoopsOf(direct).subspan(0, 1))));
 

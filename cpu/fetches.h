@@ -62,12 +62,13 @@ class Fetches {
   static constexpr int64_t kLinesPerTurn = 16;
   static constexpr int64_t kWorkPerTurn = kLinesPerTurn * kStreamedWork;
 
-  // Starts on `count` lines, whose list must stay in place until Finish.
-  void Start(Fetch* first, Fetch* end, int64_t count) {
+  // Starts on `count` lines, whose list must stay in place until Finish. A turn
+  // of streamed stores hides `free_per_turn` of them.
+  void Start(Fetch* first, Fetch* end, int64_t count, int64_t free_per_turn) {
     if (count == 0) return;
     next_ = first;
     end_ = end;
-    wants_reports_ = count > kFreeLinesPerTurn * streamed_turns_;
+    wants_reports_ = count > free_per_turn * streamed_turns_;
     per_turn_ = static_cast<uint32_t>(count) /
                     std::max(wants_reports_ ? turns_ : streamed_turns_, 1U) +
                 1;
@@ -108,9 +109,6 @@ class Fetches {
   }
 
  private:
-  // The prefetches that a turn of streamed stores hides.
-  static constexpr int64_t kFreeLinesPerTurn = 40;
-
   void CatchUp();
 
   void Make(int64_t count) {

@@ -22,20 +22,25 @@ int64_t UsableCacheBytes() {
   return bytes / 8 * 5;
 }
 
-// Zen 5 is AMD's first core with 48 KiB of L1.
-bool IsZen5OrLater() {
+enum class Core { kOther, kUpToZen3, kZen4, kFromZen5 };
+
+// Of AMD's cores, Zen 4 is the first with AVX-512, and Zen 5 with 48 KiB of L1.
+Core ThisCore() {
 #if defined(__x86_64__) && defined(_SC_LEVEL1_DCACHE_SIZE)
   __builtin_cpu_init();
-  return __builtin_cpu_is("amd") && sysconf(_SC_LEVEL1_DCACHE_SIZE) >= 48 << 10;
-#else
-  return false;
+  if (__builtin_cpu_is("amd")) {
+    if (sysconf(_SC_LEVEL1_DCACHE_SIZE) >= 48 << 10) return Core::kFromZen5;
+    return __builtin_cpu_supports("avx512f") ? Core::kZen4 : Core::kUpToZen3;
+  }
 #endif
+  return Core::kOther;
 }
 
 Machine Examine() {
-  const bool zen5 = IsZen5OrLater();
+  const Core core = ThisCore();
+  const bool zen5 = core == Core::kFromZen5;
   return {UsableCacheBytes(), zen5 ? Level::kL1 : Level::kL2,
-          /*fast_strings=*/zen5};
+          /*fast_strings=*/zen5, /*slow_reads=*/core == Core::kUpToZen3};
 }
 
 }  // namespace

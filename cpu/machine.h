@@ -17,6 +17,9 @@ struct Machine {
   // Whether the string instructions behind memcpy are fast at any alignment.
   // They do not read the lines that they overwrite.
   bool fast_strings;
+  // Whether a core reads memory hardly faster than it streams to it. A prefetch
+  // then has no wait to hide in, and it is the reads that must never pause.
+  bool slow_reads;
 };
 
 const Machine& ThisMachine();

@@ -41,6 +41,8 @@ constexpr int64_t kWideRowBytes = 256;
 // leaves a task enough of them.
 constexpr int64_t kUnstagedBlockBytes = 64 << 10;
 constexpr int64_t kBlocksPerTask = 8;
+// Slow reads pause between two blocks, so a long row is cut into few.
+constexpr int64_t kLongRowBlockBytes = 16 << 10;
 
 // What the programs of one walk share. Operands count from the destination.
 template <int N>
@@ -81,6 +83,15 @@ struct Space {
       return {};
     return LinesToFetch(BlockLoops(shape, operand), access.unit,
                         shape.Step(access.strides), worker);
+  }
+
+  // Whether the blocks read a source in the destination's order, with no gap
+  // for a long way.
+  bool IsLongStream(const BlockShape& shape, int operand) const {
+    int64_t bytes = operation.from_width;
+    for (size_t i = 0; i < extents.size() && strides[operand][i] == bytes; ++i)
+      bytes *= extents[i];
+    return bytes >= kLongStreamBytes && !Stays(shape, operand);
   }
 
   // Whether the next block has the same part of an operand.
@@ -142,7 +153,7 @@ class CopyProgram : public BlockProgram {
                                                     space.operation.to_width)
                                         : space.BlockLoops(shape, 1))) {
     Prefetch(0, writer_.lines());
-    if (!reader_ && writer_.unstaged() && SourceStream() >= kLongStreamBytes &&
+    if (!reader_ && writer_.unstaged() && space.IsLongStream(shape, 1) &&
         ThisMachine().fetch_into == Level::kL2)
       return;
     source_lines_ = space.SourceLines(shape, 1);
@@ -170,15 +181,6 @@ class CopyProgram : public BlockProgram {
          (row.from[0] == width && row.extent * width >= kLineBytes)))
       return std::nullopt;
     return Reader<1>(space, 0, shape);
-  }
-
-  // The bytes of the source that lie in the destination's order with no gap.
-  int64_t SourceStream() const {
-    int64_t bytes = space_.operation.from_width;
-    for (size_t i = 0;
-         i < space_.extents.size() && space_.strides[1][i] == bytes; ++i)
-      bytes *= space_.extents[i];
-    return bytes;
   }
 
   Space<1>& space_;
@@ -220,7 +222,9 @@ class ComputeProgram : public BlockProgram {
     for (const Loop& loop : out) nest.Push({loop.extent, loop.to, {}});
     bool repeats = N == 1;
     for (int s = 0; s < N; ++s) {
-      source_lines_[s] = space.SourceLines(shape, s + 1);
+      const bool followed = ThisMachine().slow_reads && one_run_ &&
+                            space.IsLongStream(shape, s + 1);
+      if (!followed) source_lines_[s] = space.SourceLines(shape, s + 1);
       Prefetch(s + 1, source_lines_[s]);
       const Loops in =
           ToStage(space.BlockLoops(shape, s + 1), operation_.from_width);
@@ -344,6 +348,10 @@ bool WalkNest(const plan::Nest<N>& nest, const Operation& operation,
   // A stage has to stay in L1 while the other operands pass through.
   if (!operation.copies()) goals.near_bytes /= 2;
   if (HasRows(nest, operation, kWideRowBytes)) {
+    if (ThisMachine().slow_reads && nest.rank > 0) {
+      goals.far_bytes = std::clamp(nest.axes[0].extent * goals.point_bytes,
+                                   goals.far_bytes, kLongRowBlockBytes);
+    }
     goals.near_bytes =
         std::clamp(nest.NumElements() * goals.point_bytes /
                        CeilDiv(worker.tasks * kBlocksPerTask, batch.count),

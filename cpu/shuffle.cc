@@ -12,8 +12,10 @@
 #include "absl/container/inlined_vector.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/parts.h"
+#include "restride/cpu/quad_kernel.h"
 #include "restride/cpu/shuffle_compiler.h"
 #include "restride/cpu/shuffle_kernel.h"
+#include "restride/cpu/shuffle_quads.h"
 
 namespace restride::cpu {
 namespace {
@@ -64,6 +66,11 @@ absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
       if (kernel.shares && axis > 0 && step > 0)
         even *= std::max<int64_t>(1, std::min(vector / step, most) / even);
       if (even <= most) patterns.push_back({axis, even});
+      // Narrow vectors are best built a line at a time.
+      const int64_t of_lines =
+          std::lcm(even, kLineBytes / std::gcd(kLineBytes, loop.to));
+      if (of_lines != even && of_lines <= most)
+        patterns.push_back({axis, of_lines});
 
       const auto vectors = [&](int64_t count) {
         return CeilDiv(loop.extent, count) *
@@ -76,7 +83,7 @@ absl::InlinedVector<Pattern, 4> Candidates(LoopSpan loops, Offsets span,
             std::clamp(1 + (bytes - span.to) / loop.to, least, most);
         if (10 * vectors(count) < 9 * vectors(tight)) tight = count;
       }
-      if (tight != even) patterns.push_back({axis, tight});
+      if (tight != even && tight != of_lines) patterns.push_back({axis, tight});
     }
     span.to += loop.to * (loop.extent - 1);
     span.from += step * (loop.extent - 1);
@@ -130,14 +137,16 @@ int64_t NumRepeats(LoopSpan loops, const Counts& counts) {
   return repeats;
 }
 
-// In the order of the source, whose lines may not stay in L1 for long. The last
-// place along a loop steps back to overlap the one before.
-std::vector<Offsets> ListRepeats(LoopSpan loops, const Counts& counts) {
+// After the `leading` loops, in the order of the source, whose lines may not
+// stay in L1 for long. The last place along a loop steps back to overlap the
+// one before.
+std::vector<Offsets> ListRepeats(LoopSpan loops, const Counts& counts,
+                                 size_t leading) {
   std::vector<Offsets> repeats(NumRepeats(loops, counts));
   Offsets* end = repeats.data() + 1;
   Counts order(loops.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
+  std::sort(order.begin() + leading, order.end(), [&](int64_t a, int64_t b) {
     return Nearness(loops[a].from[0] * counts[a]) <
            Nearness(loops[b].from[0] * counts[b]);
   });
@@ -169,10 +178,13 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, const Group& group,
   };
   Shuffle plan;
   const int64_t vector = plan.kernel_.vector_bytes;
+  const bool fuses = vector == Quad::kVectorBytes;
+  const double least_share = fuses ? ShuffleQuads::kLeastShare : 1;
   Counts best;
+  size_t leading = 0;
   for (const Pattern pattern : Candidates(loops, group.span, plan.kernel_)) {
     // No vector costs less than a load and a store.
-    if (max_cost * static_cast<double>(vector) <
+    if (max_cost / least_share * static_cast<double>(vector) <
         2 * static_cast<double>(group.width))
       break;
     Loops inner(loops.begin(), loops.begin() + pattern.axis + 1);
@@ -194,19 +206,31 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, const Group& group,
     // The elements that one repeat adds, overlap aside.
     const double added = static_cast<double>(elements(loops)) /
                          static_cast<double>(NumRepeats(loops, counts));
-    const std::optional<double> cycles =
-        compiler.Compile(tables, max_cost * added);
+    std::optional<double> cycles =
+        compiler.Compile(tables, max_cost * added / least_share);
     int windows = 0;
     for (const ShufflePass& pass : tables.passes) windows += pass.windows;
     if (!cycles || windows > kMaxWindowsPerElement * added) continue;
+    std::optional<ShuffleQuads> quads =
+        fuses ? ShuffleQuads::Fuse(tables) : std::nullopt;
+    if (quads && quads->cycles() < *cycles) {
+      cycles = quads->cycles();
+      tables = {};
+    } else {
+      quads.reset();
+    }
+    if (*cycles >= max_cost * added) continue;
     best = counts;
+    // Lines that take turns at one place in several pages are slow to store.
+    leading = quads ? inner.size() : 0;
+    plan.quads_ = std::move(quads);
     plan.cost_ = *cycles / added;
     plan.tables_ = std::move(tables);
     // A further candidate has to be clearly better to be worth compiling.
     max_cost = 0.8 * plan.cost_;
   }
   if (best.empty()) return std::nullopt;
-  plan.tables_.repeats = ListRepeats(loops, best);
+  plan.tables_.repeats = ListRepeats(loops, best, leading);
   return plan;
 }
 
@@ -215,6 +239,7 @@ bool Shuffle::CanStream() const {
     return std::all_of(list.begin(), list.end(),
                        [](const auto& at) { return at.to % kLineBytes == 0; });
   };
+  if (quads_) return quads_->AreLines() && on_lines(tables_.repeats);
   return kernel_.stream != nullptr && on_lines(tables_.outputs) &&
          on_lines(tables_.siblings) && on_lines(tables_.repeats) &&
          std::all_of(tables_.outputs.begin(), tables_.outputs.end(),
@@ -225,6 +250,7 @@ bool Shuffle::CanStream() const {
 
 // The loop of the parts lies wholly in one of the tables.
 void Shuffle::Place(const Parts& parts) {
+  if (quads_) quads_->Place(parts);
   for (ShufflePass& pass : tables_.passes) {
     for (int w = 0; w < pass.windows; ++w)
       pass.from[w] = parts.Place(pass.from[w]);

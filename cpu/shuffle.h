@@ -18,6 +18,7 @@
 #include "restride/cpu/parts.h"
 #include "restride/cpu/shuffle_compiler.h"
 #include "restride/cpu/shuffle_kernel.h"
+#include "restride/cpu/shuffle_quads.h"
 
 namespace restride::cpu {
 
@@ -41,15 +42,21 @@ class Shuffle {
   // See Mover::Placed.
   void Place(const Parts& parts);
 
-  size_t TableBytes() const { return tables_.Bytes(); }
+  size_t TableBytes() const {
+    return tables_.Bytes() + (quads_ ? quads_->Bytes() : 0);
+  }
 
   void Run(std::byte* to, const std::byte* from, Fetches& fetches) const {
+    if (quads_)
+      return quads_->Run(to, from, tables_.repeats, Stores::kCached, fetches);
     kernel_.run(to, from, tables_, fetches);
   }
 
   // See Mover::CanStream.
   bool CanStream() const;
   void Stream(std::byte* to, const std::byte* from, Fetches& fetches) const {
+    if (quads_)
+      return quads_->Run(to, from, tables_.repeats, Stores::kStreamed, fetches);
     kernel_.stream(to, from, tables_, fetches);
   }
 
@@ -57,6 +64,7 @@ class Shuffle {
   ShuffleKernel kernel_ = BestShuffleKernel();
   double cost_ = 0;
   ShuffleTables tables_;
+  std::optional<ShuffleQuads> quads_;  // In place of its passes.
 };
 
 }  // namespace restride::cpu

@@ -25,9 +25,13 @@ using D = hn::CappedTag<uint8_t, kLineBytes>;
 constexpr size_t kVectorBytes = hn::MaxLanes(D());
 
 HWY_INLINE void StreamLine(uint8_t* to, const uint8_t* from) {
+  hn::Vec<D> line[kLineBytes / kVectorBytes];
   HWY_UNROLL(4)
   for (size_t i = 0; i < kLineBytes; i += kVectorBytes)
-    hn::Stream(hn::LoadU(D(), from + i), D(), to + i);
+    line[i / kVectorBytes] = hn::LoadU(D(), from + i);
+  HWY_UNROLL(4)
+  for (size_t i = 0; i < kLineBytes; i += kVectorBytes)
+    hn::Stream(line[i / kVectorBytes], D(), to + i);
 }
 
 // What a Seam holds. Of `line`, the bytes before `at` are those of the run that
@@ -65,15 +69,27 @@ class HeldLine {
   hn::Vec<D> held_;
 };
 #else
+// In memory, which is read in the blocks that it was written in.
 class HeldLine {
  public:
   explicit HeldLine(const uint8_t* bytes) { Hold(bytes); }
-  void Save(uint8_t* bytes) const { std::memcpy(bytes, pair_, kLineBytes); }
-  void Hold(const uint8_t* from) { std::memcpy(pair_, from, kLineBytes); }
+  void Save(uint8_t* bytes) const { CopyLine(bytes, pair_); }
+  void Hold(const uint8_t* from) { CopyLine(pair_, from); }
 
   void StreamBoth(uint8_t* line, size_t at, const uint8_t* from) {
-    std::memcpy(pair_ + kLineBytes, from, kLineBytes);
-    StreamLine(line, pair_ + kLineBytes - at);
+    CopyLine(pair_ + kLineBytes, from);
+    const hn::Full128<uint8_t> d;
+    const size_t first = kLineBytes - at;
+    const uint8_t* const blocks = pair_ + first / 16 * 16;
+    const auto lanes = hn::IndicesFromVec(
+        d,
+        hn::Add(hn::Iota(d, 0), hn::Set(d, static_cast<uint8_t>(first % 16))));
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < kLineBytes; i += 16) {
+      hn::Stream(hn::TwoTablesLookupLanes(d, hn::Load(d, blocks + i),
+                                          hn::Load(d, blocks + i + 16), lanes),
+                 d, line + i);
+    }
   }
   void StoreBefore(uint8_t* line, size_t at) const {
     std::memcpy(line, pair_ + kLineBytes - at, at);
@@ -83,7 +99,13 @@ class HeldLine {
   }
 
  private:
-  uint8_t pair_[2 * kLineBytes];
+  static void CopyLine(uint8_t* to, const uint8_t* from) {
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < kLineBytes; i += kVectorBytes)
+      hn::StoreU(hn::LoadU(D(), from + i), D(), to + i);
+  }
+
+  alignas(kLineBytes) uint8_t pair_[2 * kLineBytes];
 };
 #endif
 

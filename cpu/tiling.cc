@@ -15,15 +15,29 @@
 namespace restride::cpu {
 namespace {
 
-// The runs at which writes reach their full speed: of whole lines, and with a
-// partial line at each end.
-constexpr int64_t kWholeRunBytes = 256;
+// What depends on the machine. Sizes are in bytes.
+struct Pace {
+  // The run of whole lines at which writes reach their full speed.
+  int64_t whole_run;
+  // What a block reads in one run. It may be short, since the next blocks
+  // continue it.
+  int64_t short_read;
+  int64_t largest_block;
+  // How far the prefetches run ahead: long enough for memory to answer.
+  int64_t lookahead;
+  int64_t least_blocks_ahead;
+  int64_t free_fetches;
+};
+// Its blocks leave room in L1 for the sources.
+constexpr Pace kUsualPace = {256, 128, 20 << 10, 16 << 10, 2, 40};
+// Long runs count for more than that does.
+constexpr Pace kPaceOfSlowReads = {512, 256, 40 << 10, 8 << 10, 1, 16};
+
+// The run at which writes reach their full speed, with a partial line at each
+// end.
 constexpr int64_t kRaggedRunBytes = 512;
 // The same for reads.
 constexpr int64_t kReadRunBytes = 2048;
-// What a block reads in one run. It may be short, since the next blocks
-// continue it.
-constexpr int64_t kShortReadBytes = 128;
 
 // A set of L2 has few ways, and so few misses under way. Rows this far apart
 // share sets, and each is read in a run that spreads over several.
@@ -37,8 +51,6 @@ constexpr int64_t kBytesWorthAligning = 1 << 20;
 // With fewer blocks along a loop, those at its ends are the rule.
 constexpr int64_t kManyBlocks = 4;
 
-// How far the prefetches run ahead: long enough for memory to answer.
-constexpr int64_t kLookaheadBytes = 16 << 10;
 constexpr int64_t kMaxLookahead = 8;
 // Two larger blocks leave L1 no room for the stages.
 constexpr int64_t kMaxBlockFetchedToL1 = 12 << 10;
@@ -266,15 +278,20 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
   const Access& to = *std::find_if(operands.begin(), operands.end(),
                                    [](const Access& a) { return a.written; });
 
+  const Pace pace = worker.prefetch && ThisMachine().slow_reads
+                        ? kPaceOfSlowReads
+                        : kUsualPace;
+  const int64_t largest = std::max(goals.largest, pace.largest_block);
+
   // Ever shorter runs are tried until a block fits. If its runs turn out
   // ragged, that starts again from longer ones.
   bool ragged = false;
   int64_t bytes = worker.far ? goals.far_bytes : goals.near_bytes;
-  for (int64_t run = kWholeRunBytes;; run /= 2) {
+  for (int64_t run = pace.whole_run;; run /= 2) {
     Sizer shape(extents, operands);
     for (const Access& access : operands) {
       // Ragged runs leave no room for long reads.
-      const int64_t read = ragged ? kLineBytes : kShortReadBytes;
+      const int64_t read = ragged ? kLineBytes : pace.short_read;
       shape.GrowRun(
           access,
           access.written
@@ -282,7 +299,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
               : std::min(run, ReadRunGoal(access, extents,
                                           std::max(goals.call_run, read))));
     }
-    if (shape.Points() * goals.point_bytes > goals.largest &&
+    if (shape.Points() * goals.point_bytes > largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
     if (run > 0) shape.GrowTo(bytes / traffic);
@@ -325,8 +342,9 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
                 lead != nullptr ? absl::MakeConstSpan(lead, 1) : operands,
                 absl::MakeSpan(order));
     const int64_t block_bytes = shape.Points() * traffic;
-    lookahead =
-        std::clamp<int64_t>(kLookaheadBytes / block_bytes, 2, kMaxLookahead);
+    lookahead = std::clamp<int64_t>(pace.lookahead / block_bytes,
+                                    pace.least_blocks_ahead, kMaxLookahead);
+    free_fetches = pace.free_fetches;
     if (block_bytes <= kMaxBlockFetchedToL1)
       fetch_into = ThisMachine().fetch_into;
     return;

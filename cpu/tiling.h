@@ -57,9 +57,9 @@ struct BlockGoals {
   bool halos;
   // Where each source costs a call, the run of it that repays one.
   int64_t call_run = 0;
-  // Runs are shortened to stay within this. That leaves room in L1 for the
-  // sources.
-  int64_t largest = 20 << 10;
+  // Runs are shortened to stay within this, or within what suits the machine if
+  // that is more.
+  int64_t largest = 0;
   // The sizes to aim for. The first hides the cost of starting a block. While a
   // larger one is staged the streamed stores run dry, so only data in cache
   // gets that.
@@ -93,6 +93,7 @@ struct Tiling {
 
   size_t lookahead = 0;  // In blocks.
   Level fetch_into = Level::kL2;
+  int64_t free_fetches = 0;  // See Fetches::Start.
 };
 
 }  // namespace restride::cpu

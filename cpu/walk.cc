@@ -186,7 +186,8 @@ class BlockSequence {
 // Lists the lines of a block, but not those of an operand that is where it was
 // in the `last` block.
 void ListLines(const BlockProgram& program, std::byte* const* at,
-               std::byte** last, Level into, Fetch* room, Fetches& fetches) {
+               std::byte** last, const Tiling& tiling, Fetch* room,
+               Fetches& fetches) {
   Fetch* end = room;
   int64_t count = 0;
   for (const auto [operand, lines, crowded] : program.lines()) {
@@ -197,10 +198,10 @@ void ListLines(const BlockProgram& program, std::byte* const* at,
       continue;
     const std::vector<int64_t>& offsets = lines->offsets;
     *end++ = {address, offsets.data(), offsets.data() + offsets.size(),
-              crowded ? Level::kL2 : into};
+              crowded ? Level::kL2 : tiling.fetch_into};
     count += static_cast<int64_t>(offsets.size());
   }
-  fetches.Start(room, end, count);
+  fetches.Start(room, end, count, tiling.free_fetches);
 }
 
 }  // namespace
@@ -239,8 +240,8 @@ void Walk(const PerLoop& extents, absl::Span<const Access> operands,
     const size_t oldest = slot + 1 == slots ? 0 : slot + 1;
     programs[slot] = blocks.Next(&addresses[slot * n]);
     if (programs[slot] != nullptr) {
-      ListLines(*programs[slot], &addresses[slot * n], last.data(),
-                tiling.fetch_into, room.data(), fetches);
+      ListLines(*programs[slot], &addresses[slot * n], last.data(), tiling,
+                room.data(), fetches);
       ++waiting;
     }
     if (waiting == 0) return fetches.backlog().Drain(fetches);
