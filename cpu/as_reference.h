@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -12,6 +13,7 @@
 #include "gtest/gtest.h"
 #include "hwy/highway.h"
 #include "restride/cpu/backend.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/reference/backend.h"
 #include "restride/kernels/view.h"
 
@@ -33,7 +35,7 @@ inline CpuBackend Streaming() {
 }
 
 // Runs `op` into `size` elements that start `shift` bytes into a buffer,
-// streamed and in cache, on each SIMD target.
+// streamed as each kind of core would and in cache, on each SIMD target.
 template <typename T>
 void ExpectAsReference(
     int64_t size, int64_t shift,
@@ -51,7 +53,11 @@ void ExpectAsReference(
     SCOPED_TRACE(::testing::Message() << hwy::TargetName(target) << ": " << size
                                       << " elements, shifted by " << shift);
     hwy::SetSupportedTargetsForTest(target);
-    EXPECT_TRUE(run(Streaming()) == expected);
+    for (const cpu::Core core : cpu::kCores) {
+      cpu::SetCoreForTest(core);
+      EXPECT_TRUE(run(Streaming()) == expected) << static_cast<int>(core);
+    }
+    cpu::SetCoreForTest(std::nullopt);
     EXPECT_TRUE(run(CpuBackend()) == expected);
     hwy::SetSupportedTargetsForTest(0);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "restride/cpu/fetches.h"
 
@@ -22,32 +23,35 @@ int64_t UsableCacheBytes() {
   return bytes / 8 * 5;
 }
 
-enum class Core { kOther, kUpToZen3, kZen4, kFromZen5 };
-
 // Of AMD's cores, Zen 4 is the first with AVX-512, and Zen 5 with 48 KiB of L1.
 Core ThisCore() {
 #if defined(__x86_64__) && defined(_SC_LEVEL1_DCACHE_SIZE)
   __builtin_cpu_init();
   if (__builtin_cpu_is("amd")) {
     if (sysconf(_SC_LEVEL1_DCACHE_SIZE) >= 48 << 10) return Core::kFromZen5;
-    return __builtin_cpu_supports("avx512f") ? Core::kZen4 : Core::kUpToZen3;
+    if (!__builtin_cpu_supports("avx512f")) return Core::kUpToZen3;
   }
 #endif
-  return Core::kOther;
+  return Core::kZen4;
 }
 
-Machine Examine() {
-  const Core core = ThisCore();
+Machine MachineWith(Core core) {
   const bool zen5 = core == Core::kFromZen5;
   return {UsableCacheBytes(), zen5 ? Level::kL1 : Level::kL2,
           /*fast_strings=*/zen5, /*slow_reads=*/core == Core::kUpToZen3};
 }
 
+Machine& Current() {
+  static Machine machine = MachineWith(ThisCore());
+  return machine;
+}
+
 }  // namespace
 
-const Machine& ThisMachine() {
-  static const Machine machine = Examine();
-  return machine;
+const Machine& ThisMachine() { return Current(); }
+
+void SetCoreForTest(std::optional<Core> core) {
+  Current() = MachineWith(core.value_or(ThisCore()));
 }
 
 }  // namespace restride::cpu
