@@ -17,11 +17,11 @@ namespace restride::test {
 namespace {
 
 // A `simd` of 0 leaves the choice to Highway.
-Target CpuTarget(const std::string& name, int64_t simd, std::optional<cpu::Core> core,
-                 const CpuOptions& options) {
+Target CpuTarget(const std::string& name, int64_t simd,
+                 std::optional<cpu::Core> core, const CpuOptions& options) {
   Target target = {name, [=]() -> std::shared_ptr<const Backend> {
                      hwy::SetSupportedTargetsForTest(simd);
-cpu::SetCoreForTest(core);
+                     cpu::SetCoreForTest(core);
                      return std::make_shared<CpuBackend>(options);
                    }};
   if (simd != 0) {
@@ -53,9 +53,12 @@ std::vector<Target> Targets() {
   std::vector<Target> targets = {CpuTarget("Default", 0, std::nullopt, {})};
   for (const int64_t simd : hwy::SupportedAndGeneratedTargets()) {
     const std::string name = hwy::TargetName(simd);
-    targets.push_back(CpuTarget(name + "_Streaming", simd, cpu::Core::kZen4, streaming));
-    targets.push_back(CpuTarget(name + "_SlowReads", simd, cpu::Core::kUpToZen3, streaming));
-    targets.push_back(CpuTarget(name + "_CallersScheduler", simd, cpu::Core::kFromZen5, backwards));
+    targets.push_back(
+        CpuTarget(name + "_Streaming", simd, cpu::Core::kZen4, streaming));
+    targets.push_back(
+        CpuTarget(name + "_SlowReads", simd, cpu::Core::kUpToZen3, streaming));
+    targets.push_back(CpuTarget(name + "_CallersScheduler", simd,
+                                cpu::Core::kFromZen5, backwards));
   }
   return targets;
 }

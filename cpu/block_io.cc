@@ -49,12 +49,10 @@ BlockLines LinesToFetch(LoopSpan loops, int64_t width, int64_t step,
                         const Worker& worker) {
   if (!worker.prefetch) return {};
   const Footprint footprint(loops, width);
-  const bool continued =
-      step != 0 && std::abs(step) - footprint.stretch() < kLineBytes;
   if (!worker.far && (footprint.stretch() >= kFollowedStretch ||
                       footprint.stretches() <= kFollowedStretches))
     return {};
-  return {footprint.Lines(continued)};
+  return {footprint.Lines(step)};
 }
 
 BlockWriter::BlockWriter(LoopSpan loops, int64_t width, int64_t step,

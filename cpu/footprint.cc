@@ -28,7 +28,9 @@ Footprint::Footprint(LoopSpan loops, int64_t width)
   }
 }
 
-std::vector<int64_t> Footprint::Lines(bool continued) const {
+std::vector<int64_t> Footprint::Lines(int64_t step) const {
+  const bool continued = step != 0 && std::abs(step) - stretch_ < kLineBytes;
+  const int64_t first = continued && step > 0 ? (stretch_ - 1) % kLineBytes : 0;
   // An element seldom straddles two lines, and a longer stretch often does.
   const bool straddles = stretch_ > width_ && !continued;
   std::vector<int64_t> lines;
@@ -36,7 +38,7 @@ std::vector<int64_t> Footprint::Lines(bool continued) const {
   LoopCursor cursor(stretches_);
   do {
     const int64_t start = lowest_ + cursor.at().from;
-    for (int64_t i = 0; i < stretch_; i += kLineBytes)
+    for (int64_t i = first; i < stretch_; i += kLineBytes)
       lines.push_back(start + i);
     if (straddles) lines.push_back(start + stretch_ - 1);
   } while (cursor.Next());

@@ -31,9 +31,9 @@ class Footprint {
   }
 
   // Offsets that hit every line at any alignment, in address order. If the
-  // block is `continued` by another, the line that they may share is left to
-  // that one.
-  std::vector<int64_t> Lines(bool continued) const;
+  // block continues one that lies `step` bytes before it, the line that they
+  // may share is left to that one.
+  std::vector<int64_t> Lines(int64_t step = 0) const;
 
  private:
   int64_t width_;

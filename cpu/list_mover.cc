@@ -60,7 +60,7 @@ ListedRuns ListMover::PlanFetches(int64_t rows, absl::Span<Offsets> list,
   if (uses_rows_densely && worker_.prefetch && rows > 1 && table_lines_.empty())
     table_lines_ =
         Footprint({{table_.extent, 0, {table_.stride}}, table_.rows}, run_)
-            .Lines(/*continued=*/false);
+            .Lines();
 
   const bool fetch_table =
       !uses_rows_densely && (worker_.far || RowBytes() > kNearTable ||

@@ -27,9 +27,11 @@ const Machine& ThisMachine();
 
 // Zen 4 stands for any core that is not one of the others.
 enum class Core { kUpToZen3, kZen4, kFromZen5 };
-inline constexpr Core kCores[] = {Core::kUpToZen3, Core::kZen4, Core::kFromZen5};
+inline constexpr Core kCores[] = {Core::kUpToZen3, Core::kZen4,
+                                  Core::kFromZen5};
 
-// Makes this machine count as another, or as itself again. No op may be running.
+// Makes this machine count as another, or as itself again. No op may be
+// running.
 void SetCoreForTest(std::optional<Core> core);
 
 }  // namespace restride::cpu

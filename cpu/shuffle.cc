@@ -208,18 +208,20 @@ std::optional<Shuffle> Shuffle::Plan(LoopSpan loops, const Group& group,
                          static_cast<double>(NumRepeats(loops, counts));
     std::optional<double> cycles =
         compiler.Compile(tables, max_cost * added / least_share);
+    if (!cycles) continue;
     int windows = 0;
     for (const ShufflePass& pass : tables.passes) windows += pass.windows;
-    if (!cycles || windows > kMaxWindowsPerElement * added) continue;
     std::optional<ShuffleQuads> quads =
         fuses ? ShuffleQuads::Fuse(tables) : std::nullopt;
     if (quads && quads->cycles() < *cycles) {
       cycles = quads->cycles();
+      windows = quads->windows();
       tables = {};
     } else {
       quads.reset();
     }
-    if (*cycles >= max_cost * added) continue;
+    if (*cycles >= max_cost * added || windows > kMaxWindowsPerElement * added)
+      continue;
     best = counts;
     // Lines that take turns at one place in several pages are slow to store.
     leading = quads ? inner.size() : 0;

@@ -115,6 +115,8 @@ std::optional<ShuffleQuads> ShuffleQuads::Fuse(const ShuffleTables& tables) {
         quad = halves;
     }
     fused.cycles_ += CyclesOf(*quad, in_register);
+    fused.windows_ +=
+        quad->windows * Quad::kVectors / (quad->shares ? in_register : 1);
     fused.steps_.push_back({*quad, FindBuilders(*quad)});
   }
   return fused;

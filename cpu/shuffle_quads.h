@@ -27,8 +27,9 @@ class ShuffleQuads {
   // if a vector has gaps, or too many windows.
   static std::optional<ShuffleQuads> Fuse(const ShuffleTables& tables);
 
-  // An estimate, for one repeat.
+  // Of one repeat: an estimate of its cycles, and the windows that it loads.
   double cycles() const { return cycles_; }
+  int windows() const { return windows_; }
 
   size_t Bytes() const { return steps_.capacity() * sizeof(Step); }
 
@@ -51,6 +52,7 @@ class ShuffleQuads {
 
   std::vector<Step> steps_;
   double cycles_ = 0;
+  int windows_ = 0;
 };
 
 }  // namespace restride::cpu

@@ -22,6 +22,8 @@ struct Pace {
   // What a block reads in one run. It may be short, since the next blocks
   // continue it.
   int64_t short_read;
+  // Whether a block with room to spare reads runs as long as it writes.
+  bool lengthens_reads;
   int64_t largest_block;
   // How far the prefetches run ahead: long enough for memory to answer.
   int64_t lookahead;
@@ -29,9 +31,9 @@ struct Pace {
   int64_t free_fetches;
 };
 // Its blocks leave room in L1 for the sources.
-constexpr Pace kUsualPace = {256, 128, 20 << 10, 16 << 10, 2, 40};
+constexpr Pace kUsualPace = {256, 128, false, 20 << 10, 16 << 10, 2, 40};
 // Long runs count for more than that does.
-constexpr Pace kPaceOfSlowReads = {512, 256, 40 << 10, 8 << 10, 1, 16};
+constexpr Pace kPaceOfSlowReads = {512, 256, true, 40 << 10, 8 << 10, 1, 16};
 
 // The run at which writes reach their full speed, with a partial line at each
 // end.
@@ -184,6 +186,12 @@ int64_t ReadRunGoal(const Access& source, const PerLoop& extents,
   return goal;
 }
 
+// Whether an operand has so many adjacent bytes along the innermost loop.
+bool HasRow(const Access& access, const PerLoop& extents, int64_t bytes) {
+  return !extents.empty() && access.strides[0] == access.unit &&
+         extents[0] * access.unit >= bytes;
+}
+
 // Whether most runs of a destination that is cut along `loop` are whole lines.
 bool CutsWholeLines(const Access& to, int loop, const Cut& cut) {
   const auto whole = [](uintptr_t bytes) { return bytes % kLineBytes == 0; };
@@ -302,6 +310,13 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     if (shape.Points() * goals.point_bytes > largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
+    for (const Access& access : operands) {
+      if (!pace.lengthens_reads || ragged ||
+          4 * shape.Points() * goals.point_bytes > largest)
+        break;
+      if (!access.written && !HasRow(access, extents, pace.short_read))
+        shape.GrowRun(access, ReadRunGoal(access, extents, run));
+    }
     if (run > 0) shape.GrowTo(bytes / traffic);
     int64_t longest = goals.point_bytes;
     for (size_t i = 0; i < cuts.size(); ++i) {
