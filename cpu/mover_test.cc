@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "gtest/gtest.h"
 #include "hwy/highway.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/shuffle_kernel.h"
@@ -54,6 +55,14 @@ void ExpectMoved(std::optional<Kernel> kernel, int64_t width,
     std::vector<std::byte> actual = before;
     mover.Run(actual.data(), &source[below]);
     EXPECT_TRUE(actual == expected) << hwy::TargetName(target);
+    if (mover.CanStream()) {
+      std::byte* const to = spare[0].bytes;
+      std::copy(before.begin(), before.end(), to);
+      Fetches none;
+      mover.Stream(to, &source[below], none);
+      EXPECT_TRUE(std::equal(expected.begin(), expected.end(), to))
+          << hwy::TargetName(target);
+    }
     hwy::SetSupportedTargetsForTest(0);
   }
 }
@@ -113,6 +122,25 @@ TEST(MoverTest, ShufflesShortInnerLoops) {
   ExpectMoved(Kernel::kShuffle, 1, {{777, 3, {1}}});  // Gaps that are kept.
   ExpectMoved(Kernel::kShuffle, 1,
               {{2, 1, {0}}, {400, 2, {1}}});  // Repetition.
+}
+
+TEST(MoverTest, ANarrowShuffleStreamsWholeLines) {
+  if ((hwy::SupportedTargets() & HWY_TARGETS & HWY_AVX2) == 0) GTEST_SKIP();
+  for (const Loops& loops : {
+           Loops{{1024, 1, {-1}}},
+           Loops{{2, 1, {700}}, {640, 2, {1}}},
+           Loops{{3, 1, {700}}, {640, 3, {1}}},
+           Loops{{640, 1, {3}}, {3, 704, {1}}},
+       }) {
+    ExpectMoved(std::nullopt, 1, loops, Gaps::kForeign);
+    Loops ragged = loops;
+    --ragged[loops[0].extent > 3 ? 0 : 1].extent;
+    ExpectMoved(std::nullopt, 1, ragged, Gaps::kForeign);
+    hwy::SetSupportedTargetsForTest(HWY_AVX2);
+    EXPECT_TRUE(Mover(loops, 1, Gaps::kForeign, 1000).CanStream());
+    EXPECT_FALSE(Mover(ragged, 1, Gaps::kForeign, 1000).CanStream());
+    hwy::SetSupportedTargetsForTest(0);
+  }
 }
 
 TEST(MoverTest, AWideShuffleTakesManyWindowsAndSharesThem) {

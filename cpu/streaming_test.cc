@@ -107,6 +107,31 @@ TEST(StreamingTest, RepeatsABlockThatItHasPutInOrder) {
   });
 }
 
+// There are fewer bytes of results than of sources to transpose.
+TEST(StreamingTest, ComputesInTheOrderOfATransposedSource) {
+  for (const auto& [rows, length] :
+       {std::pair<int64_t, int64_t>{256, 192}, {171, 333}, {20, 1500}}) {
+    const int64_t size = 2 * rows * length;
+    const auto values = Pattern<uint32_t>(2 * size);
+    const ConstView both =
+        ViewOf(values).Reshape({2, 2, length, rows}).Permute({0, 1, 3, 2});
+    const ConstView a = both.Select(0, 0);
+    const ConstView b = both.Select(0, 1);
+    for (const int64_t shift : {0, 4, 48}) {
+      ExpectAsReference<uint16_t>(
+          size, shift, [&](const Backend& on, const View& out) {
+            return Cast(on, a, out.Reshape(a.shape().dims()));
+          });
+      for (const ConstView& other : {b, b.Flip(2), b.Slice(0, {1})}) {
+        ExpectAsReference<uint32_t>(
+            size, shift, [&](const Backend& on, const View& out) {
+              return Sub(on, other, a, out.Reshape(a.shape().dims()));
+            });
+      }
+    }
+  }
+}
+
 TEST(StreamingTest, CastsABroadcastSourceOnce) {
   const auto values = Pattern<int16_t>(size_t{2} * 90);
   const ConstView column =
