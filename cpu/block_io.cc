@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 
 #include "restride/cpu/cache_sets.h"
 #include "restride/cpu/footprint.h"
@@ -51,6 +50,11 @@ BlockLines LinesToFetch(LoopSpan loops, int64_t width, int64_t step,
   const Footprint footprint(loops, width);
   if (!worker.far && (footprint.stretch() >= kFollowedStretch ||
                       footprint.stretches() <= kFollowedStretches))
+    return {};
+  // Slow reads of short stretches are best left to the hardware too, if they go
+  // on at one pitch.
+  if (ThisMachine().slow_reads && footprint.stretch() < kLineBytes &&
+      footprint.KeepsItsPitch(step))
     return {};
   return {footprint.Lines(step)};
 }

@@ -23,6 +23,13 @@ class Footprint {
 
   int64_t stretches() const { return NumIterations(stretches_); }
 
+  // Whether its stretches lie at one pitch, as do those `step` bytes further
+  // up.
+  bool KeepsItsPitch(int64_t step) const {
+    return stretches_.size() == 1 &&
+           step == stretches() * stretches_[0].from[0];
+  }
+
   // About the size of its lines, used or not.
   double Bytes() const {
     return static_cast<double>(stretches()) *

@@ -103,15 +103,14 @@ struct Space {
   Seam seam = {};
 };
 
-// Puts the blocks of source `s` in its stage, in the order of their `loops`.
+// Puts the blocks of source `s` in its stage, by `loops` that lead there.
 template <int N>
 class Reader {
  public:
   Reader(Space<N>& space, int s, LoopSpan loops, int64_t uses)
       : stage_(space.worker.scratch.sources[s].bytes),
         staged_(space.staged[s]),
-        mover_(FindMover(ToStage(loops, space.operation.from_width),
-                         space.operation.from_width, Gaps::kOurs, uses,
+        mover_(FindMover(loops, space.operation.from_width, Gaps::kOurs, uses,
                          absl::MakeSpan(space.worker.scratch.spare))) {}
 
   // A broadcast source is staged once, unless it is also being written.

@@ -32,7 +32,7 @@ struct Pace {
 };
 // Its blocks leave room in L1 for the sources.
 constexpr Pace kUsualPace = {256, 128, false, 20 << 10, 16 << 10, 2, 40};
-// Long runs count for more than that does.
+// Slow reads gain more by long runs than by that room.
 constexpr Pace kPaceOfSlowReads = {512, 256, true, 40 << 10, 8 << 10, 1, 16};
 
 // The run at which writes reach their full speed, with a partial line at each
@@ -315,7 +315,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
           4 * shape.Points() * goals.point_bytes > largest)
         break;
       if (!access.written && !HasRow(access, extents, pace.short_read))
-        shape.GrowRun(access, ReadRunGoal(access, extents, run));
+        shape.GrowRun(access, std::min(run, ReadRunGoal(access, extents, run)));
     }
     if (run > 0) shape.GrowTo(bytes / traffic);
     int64_t longest = goals.point_bytes;
