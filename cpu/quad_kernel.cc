@@ -113,8 +113,10 @@ QuadBuilders BuildersOf(const Quad& quad) {
 }
 
 QuadBuilders FindBuildersImpl(const Quad& quad) {
-  return quad.shares ? BuildersOf<true>(quad)
-                     : BuildersOf<kInRegister == 1>(quad);
+  if constexpr (kInRegister > 1) {
+    if (!quad.shares) return BuildersOf</*kShares=*/false>(quad);
+  }
+  return BuildersOf</*kShares=*/true>(quad);
 }
 
 int VectorsInARegisterImpl() { return kInRegister; }
