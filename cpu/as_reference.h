@@ -26,13 +26,15 @@ std::vector<T> Pattern(size_t size) {
   return values;
 }
 
-inline CpuBackend Streaming() {
+inline CpuBackend OnThreeThreads(int64_t cache_bytes) {
   CpuOptions options;
   options.threads = 3;
-  options.cache_bytes = 1;
+  options.cache_bytes = cache_bytes;
   options.bytes_per_thread = 1024;
   return CpuBackend(options);
 }
+
+inline CpuBackend Streaming() { return OnThreeThreads(/*cache_bytes=*/1); }
 
 // Runs `op` into `size` elements that start `shift` bytes into a buffer,
 // streamed as each kind of core would and in cache, on each SIMD target.
@@ -59,6 +61,7 @@ void ExpectAsReference(
     }
     cpu::SetCoreForTest(std::nullopt);
     EXPECT_TRUE(run(CpuBackend()) == expected);
+    EXPECT_TRUE(run(OnThreeThreads(/*cache_bytes=*/1 << 30)) == expected);
     hwy::SetSupportedTargetsForTest(0);
   }
 }

@@ -32,6 +32,38 @@ constexpr int64_t kStackStageBytes = 8 << 10;
 
 // This many places divide evenly enough among threads.
 constexpr int64_t kManyPlaces = 64;
+// So do this many steps of a loop for each.
+constexpr int64_t kStepsPerTask = 8;
+
+// Within the cache, rows that need no stage gain nothing by blocks.
+template <int N>
+bool ApplyToRows(const plan::Nest<N>& nest, const Operation& operation) {
+  Fetches none;
+  return RowLoops<N>(operation, nest)
+      .Run(PointersOf(nest), Stores::kCached, none);
+}
+
+// Narrows the nest to a share of its outermost loop that divides evenly enough.
+// Returns false if it has none.
+template <int N>
+bool TakeShare(plan::Nest<N>& nest, Share share) {
+  if (share.whole()) return true;
+  for (int i = nest.rank - 1; i >= 0; --i) {
+    plan::Axis<N>& axis = nest.axes[i];
+    if (axis.extent % share.total != 0 &&
+        axis.extent < kStepsPerTask * share.total)
+      continue;
+    // Short rows are not cut, or tasks would share most of their lines.
+    if (i == 0 && axis.extent * axis.to < kOneBlockBytes) return false;
+    const Range steps = share.Of(axis.extent);
+    nest.to += steps.begin * axis.to;
+    for (int s = 0; s < N; ++s) nest.from[s] += steps.begin * axis.from[s];
+    axis.extent = steps.size();
+    if (i > 0 && axis.extent == 1) nest.Erase(i);
+    return true;
+  }
+  return false;
+}
 
 // Runs an op of up to kStackStageBytes an operand as one block, with no walk.
 template <int N>
@@ -102,6 +134,11 @@ bool RunElementwise(const plan::Nest<N>& nest, const Operation& operation,
 template <int N>
 bool RunElementwise(const plan::Nest<N>& nest, const Operation& operation,
                     const Worker& worker, Share share) {
+  if (!operation.copies() && !worker.prefetch &&
+      HasRows(nest, operation, kLongRowBytes)) {
+    plan::Nest<N> part = nest;
+    if (TakeShare(part, share)) return ApplyToRows(part, operation);
+  }
   const Pointers<N> first = PointersOf(nest);
   const auto locate = [&](int64_t, Addresses at) {
     std::copy(first.begin(), first.end(), at.begin());
@@ -125,10 +162,7 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
       nest.rank == 0 || nest.NumElements() <= kFewRows * nest.axes[0].extent;
   if (!operation.copies() && bytes <= 4 * kOneBlockBytes &&
       HasRows(nest, operation, few_rows ? 0 : kLongRowBytes)) {
-    Fetches none;
-    return RowLoops<N>(operation, nest).Run(first, Stores::kCached, none)
-               ? absl::OkStatus()
-               : ZeroDivisorError();
+    return ApplyToRows(nest, operation) ? absl::OkStatus() : ZeroDivisorError();
   }
 
   if (nest.NumElements() * std::max(operation.from_width, operation.to_width) <=

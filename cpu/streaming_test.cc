@@ -90,6 +90,26 @@ TEST(StreamingTest, ComputesOnRowsWhereTheyLie) {
   }
 }
 
+// The tasks divide each loop in turn: evenly, unevenly, and down to one step.
+TEST(StreamingTest, SharesOutRowsInCache) {
+  const auto values = Pattern<uint32_t>(size_t{1} << 18);
+  for (const Shape& shape :
+       {Shape{5, 3, 1500}, Shape{3, 5, 1500}, Shape{2, 29, 300},
+        Shape{2, 5, 9001}, Shape{2, 5, 2000}}) {
+    const auto cropped = [&](const auto& all) {
+      return all.Slice(0, {0, shape[0] * (shape[1] + 1) * (shape[2] + 1)})
+          .Reshape({shape[0], shape[1] + 1, shape[2] + 1})
+          .Slice(1, {1})
+          .Slice(2, {1});
+    };
+    ExpectAsReference<uint32_t>(
+        int64_t{1} << 17, 4, [&](const Backend& on, const View& out) {
+          return Sub(on, cropped(ViewOf(values)),
+                     cropped(ViewOf(values).Slice(0, {77})), cropped(out));
+        });
+  }
+}
+
 // The source is too large to expand, so each of its blocks is staged once.
 TEST(StreamingTest, RepeatsABlockThatItHasPutInOrder) {
   const auto values = Pattern<uint32_t>(size_t{301} * 251);
