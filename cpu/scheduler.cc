@@ -72,8 +72,10 @@ absl::Status Scheduler::Run(int64_t traffic,
                                    kTasksPerThread);
   }
 
-  // Other cores fill the last-level cache too.
-  const bool prefetch = traffic > options_.cache_bytes / 3 * 2;
+  // Other cores fill the last-level cache too. Where reads are slow, prefetches
+  // of what it still holds cost more than those of the rest save.
+  const bool prefetch = far || (!ThisMachine().slow_reads &&
+                                traffic > options_.cache_bytes / 3 * 2);
 
   std::atomic<bool> out_of_memory = false;
   const auto run = [&](int index) {
