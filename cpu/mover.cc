@@ -48,9 +48,15 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
   const bool one_move = (run_ & (run_ - 1)) == 0;
   cycles_ = static_cast<double>(runs) *
             ((one_move ? 1 : 2) + static_cast<double>(run_) / 32);
-  if (loops_.empty() || run_ >= kLongRun) return;
+  if (loops_.empty()) return;
 
   const Loop inner = loops_[0];
+  const bool packs = !one_move && run_ < kMaxPackedRun && inner.to == run_ &&
+                     std::abs(inner.from[0]) >= run_ &&
+                     inner.extent >= kShortLoop;
+  if (packs) runs_ = FindPackRuns(run_);
+  if (run_ >= kLongRun) return;
+
   const double lines = static_cast<double>(runs * run_) / kLineBytes;
   if (inner.from[0] == 0 && inner.to == run_ && one_move && run_ <= 8 &&
       run_ * inner.extent >= kMinSplatBytes) {
@@ -69,6 +75,8 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
       cycles_ > kSlowCyclesPerLine * lines) {
     TryTwoSteps(gaps, uses, spare);
   }
+
+  if (packs) return;
 
   // A source's lines may not stay in L1 until they are needed again, whereas a
   // stage's do.

@@ -99,6 +99,11 @@ HWY_INLINE auto WithRunCopier(int64_t run, const Walk& walk) {
   return walk(ExactRun<1>{run});
 }
 
+// A short run as one move of twice kBytes, where the next run will overwrite
+// the excess. The runs on either side of it keep that move within the source.
+template <size_t kBytes>
+struct SpillingRun : ShortRun<kBytes> {};
+
 // Calls `move` so many times, four at a time if it is a short one.
 template <typename Copier, typename Move>
 HWY_INLINE void Repeat(int64_t times, const Move& move) {
@@ -130,6 +135,23 @@ HWY_INLINE void WalkTwoLoops(std::byte* to, const std::byte* from,
       in += inner.from[0];
     };
     Repeat<Copier>(inner.extent, move);
+  }
+}
+
+template <size_t kBytes>
+HWY_INLINE void WalkTwoLoops(std::byte* to, const std::byte* from,
+                             const Loop inner, const Loop middle,
+                             const SpillingRun<kBytes> copy) {
+  const int64_t last = inner.extent - 1;
+  for (int64_t j = 0; j < middle.extent; ++j) {
+    std::byte* const out = to + j * middle.to;
+    const std::byte* const in = from + j * middle.from[0];
+    copy(out, in);
+    if (last == 0) continue;
+    WalkTwoLoops(out + inner.to, in + inner.from[0],
+                 {last - 1, inner.to, {inner.from[0]}}, {1, 0, {0}},
+                 ExactRun<2 * kBytes>{});
+    copy(out + last * inner.to, in + last * inner.from[0]);
   }
 }
 
@@ -241,6 +263,12 @@ RunsFn FindCopyRunsImpl(int64_t run) {
   });
 }
 
+RunsFn FindPackRunsImpl(int64_t run) {
+  if (run > 16) return &WalkLoops<SpillingRun<16>>;
+  if (run > 8) return &WalkLoops<SpillingRun<8>>;
+  return run > 4 ? &WalkLoops<SpillingRun<4>> : &WalkLoops<SpillingRun<2>>;
+}
+
 ListFn FindCopyListImpl(int64_t run, bool packs) {
   return WithRunCopier(run, [&](auto copy) HWY_ATTR -> ListFn {
     return packs ? &WalkList<true, decltype(copy)>
@@ -263,11 +291,16 @@ HWY_AFTER_NAMESPACE();
 namespace restride::cpu {
 
 HWY_EXPORT(FindCopyRunsImpl);
+HWY_EXPORT(FindPackRunsImpl);
 HWY_EXPORT(FindCopyListImpl);
 HWY_EXPORT(FindSplatRowsImpl);
 
 RunsFn FindCopyRuns(int64_t run) {
   return HWY_DYNAMIC_DISPATCH(FindCopyRunsImpl)(run);
+}
+
+RunsFn FindPackRuns(int64_t run) {
+  return HWY_DYNAMIC_DISPATCH(FindPackRunsImpl)(run);
 }
 
 ListFn FindCopyList(int64_t run, bool packs) {

@@ -19,6 +19,12 @@ using RunsFn = void (*)(std::byte* to, const std::byte* from, int64_t bytes,
 // Copies runs of this length.
 RunsFn FindCopyRuns(int64_t run);
 
+// The same in half the moves, for runs of under kMaxPackedRun bytes that are no
+// power of two. Along the first loop they must follow each other in the
+// destination, and not overlap in the source.
+inline constexpr int64_t kMaxPackedRun = 32;
+RunsFn FindPackRuns(int64_t run);
+
 // The first `count` of `listed` offsets. While a run is copied, the one `ahead`
 // of it is prefetched, unless that is zero.
 struct ListedRuns {

@@ -28,6 +28,23 @@ TEST(StreamingTest, TransposesToRowsOfOddLengthWithHalos) {
   }
 }
 
+// The source fills its allocation, so a sanitizer sees a move that is too wide.
+TEST(StreamingTest, TurnsImagesWhosePixelsHaveAnyLength) {
+  for (const int64_t pixel : {3, 5, 7, 12, 17, 31}) {
+    const auto source = Pattern<uint8_t>(pixel * 41 * 53);
+    const ConstView turned =
+        ViewOf(source).Reshape({41, 53, pixel}).Permute({1, 0, 2});
+    for (const ConstView& image : {turned, turned.Flip(1)}) {
+      // The rows' gaps must stay as they are.
+      ExpectAsReference<uint8_t>(
+          pixel * 53 * 42, 1, [&](const Backend& on, const View& out) {
+            return Copy(on, image,
+                        out.Reshape({53, 42, pixel}).Slice(1, {0, 41}));
+          });
+    }
+  }
+}
+
 // At these lengths the last block is shorter than a halo.
 TEST(StreamingTest, AHaloNeverPassesTheEndOfItsRow) {
   for (const int64_t length : {289, 307, 325, 343}) {
