@@ -174,15 +174,15 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
   // In place, the lines are in cache already and streaming would save nothing.
   const bool in_place = std::count(first.begin(), first.end(), nest.to) > 1;
   std::atomic<bool> ok = true;
-  RESTRIDE_RETURN_IF_ERROR(
-      scheduler.Run(Traffic(nest, operation.to_width, operation.from_width),
-                    [&](Worker worker, Share share) {
-                      worker.stream &= !in_place;
-                      plan::Nest<N> own = nest;
-                      Operation rest = operation;
-                      ExpandSources(own, rest, worker);
-                      if (!RunElementwise(own, rest, worker, share)) ok = false;
-                    }));
+  RESTRIDE_RETURN_IF_ERROR(scheduler.Run(
+      {Traffic(nest, operation.to_width, operation.from_width), nest.to},
+      [&](Worker worker, Share share) {
+        worker.stream &= !in_place;
+        plan::Nest<N> own = nest;
+        Operation rest = operation;
+        ExpandSources(own, rest, worker);
+        if (!RunElementwise(own, rest, worker, share)) ok = false;
+      }));
   return ok ? absl::OkStatus() : ZeroDivisorError();
 }
 

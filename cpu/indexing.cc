@@ -74,7 +74,8 @@ absl::Status RunAsJoin(const IndexOp& op, const Table& table,
   const int64_t joins = CeilDiv(positions.extent, kSlicesPerJoin);
   const int64_t bytes = listed.num_elements() * SizeOf(op.dtype);
   return scheduler.Run(
-      AsTraffic(2 * static_cast<double>(bytes), /*rearranges=*/true),
+      {AsTraffic(2 * static_cast<double>(bytes), /*rearranges=*/true),
+       op.plan.slice.to},
       [&](Worker worker, Share share) {
         // Tasks share out the joins if there are enough, and otherwise each
         // join.
@@ -150,15 +151,15 @@ Tasks TasksOf(const IndexOp& op) {
 
 absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
   if (MoveFewSlices(op)) return absl::OkStatus();
-  const int64_t traffic = TrafficOf(op);
-  if (traffic > kResidentBytes && SuitsSlabs(op) && !FirstBadIndex(op)) {
-    return scheduler.Run(traffic, [&](Worker worker, Share share) {
+  const Load load = {TrafficOf(op), op.plan.slice.to};
+  if (load.traffic > kResidentBytes && SuitsSlabs(op) && !FirstBadIndex(op)) {
+    return scheduler.Run(load, [&](Worker worker, Share share) {
       MoveSlabs(op, worker, share);
     });
   }
   std::atomic<bool> bad = false;
   RESTRIDE_RETURN_IF_ERROR(scheduler.Run(
-      traffic,
+      load,
       [&](Worker worker, Share share) {
         if (!MoveIndexed(op, worker, share)) bad = true;
       },
@@ -168,7 +169,7 @@ absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
     return BadIndexError(op.scatters ? "Scatter" : "Gather",
                          FirstBadIndex(op).value_or(0), op.plan.extent);
   }
-  return scheduler.Run(traffic,
+  return scheduler.Run(load,
                        [&](Worker, Share share) { FillBadSlices(op, share); });
 }
 

@@ -187,6 +187,29 @@ int64_t TrafficOf(const plan::JoinPlan& plan) {
       rearranges);
 }
 
+// The same for copies. The largest job stands for all.
+int64_t TrafficOf(const Jobs& jobs, absl::Span<const ConstView> from,
+                  absl::Span<const View> to) {
+  const int64_t total = TotalBytes(jobs);
+  if (total < kResidentBytes) return 2 * total;
+  size_t sample = 0;
+  int64_t most = 0;
+  int64_t start = 0;
+  for (const Job& job : jobs) {
+    const int64_t bytes = job.end - std::exchange(start, job.end);
+    if (bytes <= most) continue;
+    most = bytes;
+    sample = job.first;
+  }
+  const int64_t width = SizeOf(to[sample].dtype());
+  const auto traffic =
+      static_cast<double>(Traffic(plan::PlanCopy(from[sample], to[sample]),
+                                  width, SizeOf(from[sample].dtype())));
+  return AsTraffic(traffic * static_cast<double>(total) /
+                       static_cast<double>(to[sample].num_elements() * width),
+                   /*rearranges=*/false);
+}
+
 Jobs JobsOf(const plan::JoinPlan& plan, bool far) {
   const int64_t position_bytes = PositionBytes(plan);
   const size_t pieces = plan.pieces.size();
@@ -293,18 +316,19 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
     return absl::OkStatus();
   }
 
-  const int64_t traffic = bytes < kResidentBytes ? 2 * bytes : TrafficOf(plan);
+  const Load load = {bytes < kResidentBytes ? 2 * bytes : TrafficOf(plan),
+                     plan.splits ? plan.pieces[0].data : plan.whole};
   if (const std::optional<plan::JoinPlan> turned = WithAscendingPieces(plan)) {
-    return scheduler.Run(traffic, [&](Worker worker, Share share) {
+    return scheduler.Run(load, [&](Worker worker, Share share) {
       RunJoin(*turned, worker, share);
     });
   }
 
-  const Jobs jobs = JobsOf(plan, scheduler.IsFar(traffic));
+  const Jobs jobs = JobsOf(plan, scheduler.IsFar(load));
   const int64_t rows = plan.axis + 1 < static_cast<int>(plan.loops.size())
                            ? plan.loops.back().extent
                            : 1;
-  return scheduler.Run(traffic, [&](Worker worker, Share share) {
+  return scheduler.Run(load, [&](Worker worker, Share share) {
     // Threads that write neighbouring pieces in cache pass a line to and fro in
     // every row, so they share by rows instead.
     if (plan.splits || worker.far || share.whole() ||
@@ -334,17 +358,21 @@ absl::Status RunCopies(absl::Span<const ConstView> from,
     ++jobs.back().count;
     jobs.back().end += to[i].num_elements() * SizeOf(to[i].dtype());
   }
-  return scheduler.Run(2 * TotalBytes(jobs), [&](Worker worker, Share of_all) {
-    RunJobs(jobs, of_all, [&](const Job& job, Share share) {
-      const auto data_of = [&](int64_t i) {
-        return std::pair(to[job.first + i].data(), from[job.first + i].data());
-      };
-      RunAlike(plan::PlanCopy(from[job.first], to[job.first]),
-               Operation::Convert(from[job.first].dtype(),
-                                  to[job.first].dtype(), overflow),
-               job.count, data_of, worker, share);
-    });
-  });
+  if (jobs.empty()) return absl::OkStatus();
+  return scheduler.Run(
+      {TrafficOf(jobs, from, to), to[0].data()},
+      [&](Worker worker, Share of_all) {
+        RunJobs(jobs, of_all, [&](const Job& job, Share share) {
+          const auto data_of = [&](int64_t i) {
+            return std::pair(to[job.first + i].data(),
+                             from[job.first + i].data());
+          };
+          RunAlike(plan::PlanCopy(from[job.first], to[job.first]),
+                   Operation::Convert(from[job.first].dtype(),
+                                      to[job.first].dtype(), overflow),
+                   job.count, data_of, worker, share);
+        });
+      });
 }
 
 }  // namespace restride::cpu

@@ -24,7 +24,8 @@ struct CpuOptions {
   ParallelFor parallel_for;
 
   // An op that reads and writes more than this writes past the cache. Zero or
-  // less stands for a share of the machine's last-level cache.
+  // less stands for a share of the machine's last-level cache, and lets a
+  // somewhat larger op that repeats stay in cache if that proves faster.
   int64_t cache_bytes = 0;
 
   // An op uses one thread for each time that it moves this many bytes.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <type_traits>
@@ -13,6 +14,7 @@
 #include "absl/numeric/int128.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "restride/cpu/cache_trial.h"
 #include "restride/cpu/machine.h"
 #include "restride/cpu/options.h"
 #include "restride/cpu/stream.h"
@@ -24,6 +26,10 @@ namespace {
 // For Tasks::kBalanced.
 constexpr int64_t kTasksPerThread = 4;
 constexpr int64_t kBytesPerExtraTask = 8 << 20;
+
+// Threads may have several last-level caches between them, and one that is too
+// small still keeps a part of the data.
+constexpr int64_t kCachesOnTrial = 3;
 
 // Null if there is no memory for it. A thread_local would be destroyed before
 // the exit handlers and the destructors that may still call an op.
@@ -54,15 +60,23 @@ Range Share::Of(int64_t count) const {
 Scheduler::Scheduler(CpuOptions options)
     : options_(std::move(options)),
       pool_(options_.threads > 0 ? options_.threads : AvailableThreads()) {
-  if (options_.cache_bytes <= 0)
+  if (options_.cache_bytes <= 0) {
     options_.cache_bytes = ThisMachine().cache_bytes;
+    most_on_trial_ = kCachesOnTrial * options_.cache_bytes;
+  }
   options_.bytes_per_thread = std::max<int64_t>(1, options_.bytes_per_thread);
 }
 
-absl::Status Scheduler::Run(int64_t traffic,
+bool Scheduler::IsFar(Load load) const {
+  return IsOnTrial(load) ? CacheTrial::Of(load).streams()
+                         : load.traffic > options_.cache_bytes;
+}
+
+absl::Status Scheduler::Run(Load load,
                             absl::FunctionRef<void(Worker, Share)> task,
                             Tasks kind) const {
-  const bool far = IsFar(traffic);
+  const int64_t traffic = load.traffic;
+  const bool far = IsFar(load);
   int64_t tasks = 1;
   if (kind != Tasks::kOne && threads() > 1 &&
       traffic / 2 >= options_.bytes_per_thread) {
@@ -74,8 +88,9 @@ absl::Status Scheduler::Run(int64_t traffic,
 
   // Other cores fill the last-level cache too. Where reads are slow, prefetches
   // of what it still holds cost more than those of the rest save.
-  const bool prefetch = far || (!ThisMachine().slow_reads &&
-                                traffic > options_.cache_bytes / 3 * 2);
+  const bool prefetch =
+      traffic > (ThisMachine().slow_reads ? options_.cache_bytes
+                                          : options_.cache_bytes / 3 * 2);
 
   std::atomic<bool> out_of_memory = false;
   const auto run = [&](int index) {
@@ -87,6 +102,9 @@ absl::Status Scheduler::Run(int64_t traffic,
     task({*scratch, prefetch, far, far, tasks}, {index, index + 1, tasks});
     if (far) FinishStreaming();
   };
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start =
+      IsOnTrial(load) ? Clock::now() : Clock::time_point();
   if (tasks == 1) {
     run(0);
   } else if (options_.parallel_for) {
@@ -94,6 +112,7 @@ absl::Status Scheduler::Run(int64_t traffic,
   } else {
     pool_.Run(static_cast<int>(tasks), run);
   }
+  if (IsOnTrial(load)) CacheTrial::Of(load).Record(Clock::now() - start);
   if (!out_of_memory) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
       "no memory for a thread's ", sizeof(Scratch), " bytes of scratch"));

@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "restride/cpu/cache_trial.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/options.h"
 #include "restride/cpu/thread_pool.h"
@@ -65,15 +66,22 @@ class Scheduler {
 
   int threads() const { return pool_.threads(); }
 
-  bool IsFar(int64_t traffic) const { return traffic > options_.cache_bytes; }
+  // What the workers of this thread's next Run will be told.
+  bool IsFar(Load load) const;
 
-  // Calls `task` with shares that make up the whole, on as many threads as an
-  // op that reads and writes `traffic` bytes can use.
-  absl::Status Run(int64_t traffic, absl::FunctionRef<void(Worker, Share)> task,
+  // Calls `task` with shares that make up the whole, on as many threads as the
+  // op can use.
+  absl::Status Run(Load load, absl::FunctionRef<void(Worker, Share)> task,
                    Tasks kind = Tasks::kBalanced) const;
 
  private:
+  bool IsOnTrial(Load load) const {
+    return load.traffic > options_.cache_bytes &&
+           load.traffic <= most_on_trial_;
+  }
+
   CpuOptions options_;
+  int64_t most_on_trial_ = 0;
   mutable ThreadPool pool_;
 };
 
