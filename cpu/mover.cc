@@ -26,7 +26,7 @@ constexpr int64_t kShortLoop = 8;
 
 // A more involved kernel has to cost less than this part of a simpler one.
 constexpr double kClearGain = 0.8;
-// A transpose does better than its estimate where stores are misaligned.
+// A wide transpose does better than its estimate where stores are misaligned.
 constexpr double kGainOverTranspose = 0.75;
 
 // No shuffle beats a transpose that takes less for each line that it writes.
@@ -58,7 +58,8 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
   if (run_ >= kLongRun) return;
 
   const double lines = static_cast<double>(runs * run_) / kLineBytes;
-  if (inner.from[0] == 0 && inner.to == run_ && one_move && run_ <= 8 &&
+  const bool repeats = inner.from[0] == 0 && inner.to == run_;
+  if (repeats && one_move && run_ <= 8 &&
       run_ * inner.extent >= kMinSplatBytes) {
     kernel_ = Kernel::kSplat;
     runs_ = FindSplatRows(run_, run_ * inner.extent);
@@ -68,6 +69,9 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
     cycles_ = 2 * (lines + static_cast<double>(NumIterations(loops_)));
     return;
   }
+
+  // A longer run that repeats is a vector already.
+  if (repeats && run_ >= kMinSplatBytes) return;
 
   uses = std::min(uses, kManyUses);
   ChooseKernel(gaps, uses);
@@ -93,22 +97,27 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
 
 void Mover::ChooseKernel(Gaps gaps, int64_t uses) {
   const int64_t runs = NumIterations(loops_);
+  // What a shuffle has to undercut, for each run.
+  double to_beat = kClearGain * cycles_ / static_cast<double>(runs);
   if (runs * uses >= kRunsWorthATranspose) {
     transpose_ = Transpose::Plan(loops_, run_);
+    if (transpose_ && transpose_->narrow() && transpose_->cost() > to_beat)
+      transpose_.reset();
     if (transpose_) {
       kernel_ = Kernel::kTranspose;
       cycles_ = transpose_->cost() * static_cast<double>(runs);
+      to_beat =
+          transpose_->cost() * (transpose_->narrow() ? 1 : kGainOverTranspose);
     }
   }
   const double lines = static_cast<double>(runs * run_) / kLineBytes;
   if (runs * uses >= kRunsWorthAShuffle &&
       !(transpose_ && cycles_ < kFastCyclesPerLine * lines)) {
     shuffle_ =
-        Shuffle::Plan(loops_, run_, gaps,
-                      (transpose_ ? kGainOverTranspose : kClearGain) * cycles_ /
-                          static_cast<double>(runs),
+        Shuffle::Plan(loops_, run_, gaps, to_beat,
                       /*budget=*/static_cast<int64_t>(cycles_ / 2) * uses);
     if (shuffle_) {
+      transpose_.reset();
       kernel_ = Kernel::kShuffle;
       cycles_ = shuffle_->cost() * static_cast<double>(runs);
     }
@@ -133,6 +142,8 @@ void Mover::TryTwoSteps(Gaps gaps, int64_t uses, absl::Span<Stage> spare) {
                                 opens ? spare.subspan(1) : absl::Span<Stage>());
     auto second = std::make_unique<Mover>(out, run_, gaps, uses);
     if (first->cycles_ + second->cycles_ > kClearGain * cycles_) continue;
+    transpose_.reset();
+    shuffle_.reset();
     kernel_ = Kernel::kTwoSteps;
     cycles_ = first->cycles_ + second->cycles_;
     steps_[0] = std::move(first);

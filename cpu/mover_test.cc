@@ -22,30 +22,38 @@ namespace {
 
 using Kernel = Mover::Kernel;
 
+// The bytes of a copy. The source ends where its allocation does, at both ends.
+struct Copy {
+  Copy(int64_t width, const Loops& loops) {
+    int64_t to_bytes = width;
+    int64_t above = width;
+    for (const Loop& loop : loops) {
+      to_bytes += loop.to * (loop.extent - 1);
+      (loop.from[0] < 0 ? below : above) +=
+          std::abs(loop.from[0]) * (loop.extent - 1);
+    }
+    source.resize(below + above);
+    for (size_t i = 0; i < source.size(); ++i)
+      source[i] = static_cast<std::byte>(i * 7 + i / 251);
+    expected = before = std::vector(to_bytes, std::byte{0xA5});
+    LoopCursor cursor(loops);
+    do {
+      std::memcpy(&expected[cursor.at().to], &source[below + cursor.at().from],
+                  width);
+    } while (cursor.Next());
+  }
+
+  std::vector<std::byte> source;
+  int64_t below = 0;  // Its bytes before the first element.
+  std::vector<std::byte> before;
+  std::vector<std::byte> expected;
+};
+
 // Checks, on each SIMD target, which kernel moves `loops`, if one is given, and
 // what it writes.
-// The source ends where its allocation does, at both ends.
 void ExpectMoved(std::optional<Kernel> kernel, int64_t width,
                  const Loops& loops, Gaps gaps = Gaps::kOurs) {
-  int64_t to_bytes = width;
-  int64_t below = 0;
-  int64_t above = width;
-  for (const Loop& loop : loops) {
-    to_bytes += loop.to * (loop.extent - 1);
-    (loop.from[0] < 0 ? below : above) +=
-        std::abs(loop.from[0]) * (loop.extent - 1);
-  }
-  std::vector<std::byte> source(below + above);
-  for (size_t i = 0; i < source.size(); ++i)
-    source[i] = static_cast<std::byte>(i * 7 + i / 251);
-  const std::vector<std::byte> before(to_bytes, std::byte{0xA5});
-  std::vector<std::byte> expected = before;
-  LoopCursor cursor(loops);
-  do {
-    std::memcpy(&expected[cursor.at().to], &source[below + cursor.at().from],
-                width);
-  } while (cursor.Next());
-
+  const auto [source, below, before, expected] = Copy(width, loops);
   std::vector<Stage> spare(2);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
@@ -86,6 +94,39 @@ TEST(MoverTest, TransposesEachWidthAtEachTileSize) {
   }
 }
 
+// Whichever kernel a mover would choose.
+void ExpectTransposed(int64_t width, int64_t rows, int64_t columns) {
+  SCOPED_TRACE(::testing::Message() << width << " " << rows << " " << columns);
+  const Loops loops = {
+      {rows, width, {601}}, {columns, 603, {-width}}, {2, 80000, {-81000}}};
+  const auto [source, below, before, expected] = Copy(width, loops);
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    std::vector<std::byte> actual = before;
+    Fetches none;
+    if (const std::optional<Transpose> plan = Transpose::Plan(loops, width))
+      plan->Run(actual.data(), &source[below], none);
+    EXPECT_TRUE(actual == expected) << hwy::TargetName(target);
+    hwy::SetSupportedTargetsForTest(0);
+  }
+}
+
+TEST(MoverTest, TransposesMatricesWithANarrowSide) {
+  for (const int64_t width : {1, 2, 4}) {
+    for (const int64_t narrow : {2, 3, 4, 7, 8, 15}) {
+      if (narrow * width < 4 || narrow * width >= 16) continue;
+      for (const int64_t other : {4, 9, 16, 37, 130}) {
+        ExpectTransposed(width, narrow, other);
+        ExpectTransposed(width, other, narrow);
+      }
+    }
+  }
+  ExpectMoved(Kernel::kTranspose, 1, {{8, 1, {601}}, {96, 603, {1}}},
+              Gaps::kForeign);
+  ExpectMoved(Kernel::kTranspose, 1, {{96, 1, {601}}, {8, 603, {1}}},
+              Gaps::kForeign);
+}
+
 TEST(MoverTest, TransposesSidesThatSpanAxesOrRunBackwards) {
   ExpectMoved(Kernel::kTranspose, 2,
               {{5, 2, {2000}},
@@ -109,6 +150,10 @@ TEST(MoverTest, SplatsABroadcastElement) {
                   {{row, width, {0}}, {9, row * width, {-width}}});
     }
   }
+}
+
+TEST(MoverTest, RepeatsAWholeVectorAsARun) {
+  ExpectMoved(Kernel::kRuns, 16, {{64, 16, {0}}, {20, 1024, {16}}});
 }
 
 TEST(MoverTest, ShufflesShortInnerLoops) {

@@ -6,10 +6,12 @@
 #include <cstdlib>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "restride/cpu/cache_sets.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/parts.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/transpose.cc"
@@ -73,14 +75,17 @@ HWY_INLINE void TransposeBlocks(D d,
   }
 }
 
-// Fills a vector with kBytes of every kStep-th row.
+// Fills a vector with kBytes of every kStep-th row. A row of under 16 bytes
+// leaves the rest of its block undefined.
 template <size_t kBytes, size_t kStep, typename D>
-HWY_INLINE hn::Vec<D> LoadRows(D d, const uint8_t* from, const Offsets* rows) {
-  if constexpr (d.MaxBytes() == kBytes) {
-    return hn::LoadU(d, from + rows->from);
+HWY_INLINE hn::Vec<D> LoadRows(D d, const uint8_t* from, const int64_t* rows) {
+  constexpr size_t kRoom = std::max<size_t>(kBytes, 16);
+  if constexpr (d.MaxBytes() == kRoom) {
+    return hn::ResizeBitCast(
+        d, hn::LoadU(hn::FixedTag<uint8_t, kBytes>(), from + rows[0]));
   } else {
     const hn::Half<D> half;
-    const Offsets* const later = rows + half.MaxBytes() / kBytes * kStep;
+    const int64_t* const later = rows + half.MaxBytes() / kRoom * kStep;
     return hn::Combine(d, LoadRows<kBytes, kStep>(half, from, later),
                        LoadRows<kBytes, kStep>(half, from, rows));
   }
@@ -89,12 +94,15 @@ HWY_INLINE hn::Vec<D> LoadRows(D d, const uint8_t* from, const Offsets* rows) {
 // One tile, with kFrom bytes of each source row and kTo of each destination
 // row. Loading a vector in parts does the work of a round of shuffles, and
 // straddles fewer lines.
-template <size_t kWidth, size_t kFrom, size_t kTo>
+template <size_t kWidth, size_t kFrom, size_t kTo,
+          hwy::EnableIf<(kTo >= 16)>* = nullptr>
 HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
-                              const Offsets* source_rows,
-                              const Offsets* destination_rows) {
-  constexpr size_t kGroups = kFrom / 16;
+                              const int64_t* source_rows,
+                              const int64_t* destination_rows) {
+  constexpr size_t kGroups = hwy::DivCeil(kFrom, 16);
   constexpr size_t kBlockRows = 16 / kWidth;
+  // The shuffles that lead only to the others are never compiled.
+  constexpr size_t kStoredRows = std::min(kBlockRows, kFrom / kWidth);
   using T = hwy::UnsignedFromSize<std::min<size_t>(kWidth, 8)>;
   const hn::FixedTag<T, kTo / sizeof(T)> d;
   const hn::Repartition<uint8_t, decltype(d)> d8;
@@ -102,7 +110,7 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
 
   V groups[kGroups][kBlockRows];
   const auto load = [&](size_t g) HWY_ATTR {
-    const Offsets* const first = source_rows + g * kBlockRows * (kTo / kFrom);
+    const int64_t* const first = source_rows + g * kBlockRows * (kTo / kFrom);
     V rows[kBlockRows];
     HWY_UNROLL(16)
     for (size_t i = 0; i < kBlockRows; ++i)
@@ -115,7 +123,7 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
   const auto store = [&](size_t i) HWY_ATTR {
     TransposeBlocks(d, groups, i, [&](size_t b, V row) HWY_ATTR {
       hn::StoreU(hn::BitCast(d8, row), d8,
-                 to + destination_rows[b * kBlockRows + i].to);
+                 to + destination_rows[b * kBlockRows + i]);
     });
   };
   // The largest tile of bytes far outgrows the registers, so there the loops
@@ -124,33 +132,73 @@ HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
     HWY_UNROLL(4)
     for (size_t g = 0; g < kGroups; ++g) load(g);
     HWY_UNROLL(16)
-    for (size_t i = 0; i < kBlockRows; ++i) store(i);
+    for (size_t i = 0; i < kStoredRows; ++i) store(i);
   } else {
     for (size_t g = 0; g < kGroups; ++g) load(g);
     for (size_t i = 0; i < kBlockRows; ++i) store(i);
   }
 }
 
+// Stores the bytes of `v` as rows of kBytes.
+template <size_t kBytes, typename D>
+HWY_INLINE void StoreRows(hn::Vec<D> v, D d, uint8_t* to, const int64_t* rows) {
+  if constexpr (d.MaxBytes() == kBytes) {
+    hn::StoreU(v, d, to + rows[0]);
+  } else {
+    const hn::Half<D> half;
+    StoreRows<kBytes>(hn::LowerHalf(half, v), half, to, rows);
+    StoreRows<kBytes>(hn::UpperHalf(half, v), half, to,
+                      rows + half.MaxBytes() / kBytes);
+  }
+}
+
+// The same where kTo is under 16, so that a vector has several rows of the
+// destination.
+template <size_t kWidth, size_t kFrom, size_t kTo,
+          hwy::EnableIf<(kTo < 16)>* = nullptr>
+HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
+                              const int64_t* source_rows,
+                              const int64_t* destination_rows) {
+  constexpr size_t kRows = kTo / kWidth;
+  const hn::Full128<hwy::UnsignedFromSize<kWidth>> d;
+  const hn::Full128<uint8_t> d8;
+  hn::Vec<decltype(d)> rows[kRows];
+  HWY_UNROLL(8)
+  for (size_t i = 0; i < kRows; ++i)
+    rows[i] = hn::BitCast(d, LoadRows<kFrom, 1>(d8, from, source_rows + i));
+  TransposeWithinBlocks(d, rows);
+  HWY_UNROLL(8)
+  for (size_t i = 0; i < kRows * kFrom / 16; ++i) {
+    StoreRows<kTo>(hn::BitCast(d8, rows[i]), d8, to,
+                   destination_rows + i * (16 / kTo));
+  }
+}
+
 // The last tile of a side steps back to overlap the one before it.
 template <size_t kWidth, size_t kFrom, size_t kTo>
-HWY_FLATTEN void TransposeMatrix(std::byte* to, const std::byte* from,
-                                 absl::Span<const Offsets> source_rows,
-                                 absl::Span<const Offsets> destination_rows,
-                                 Fetches& fetches) {
+HWY_FLATTEN void TransposeMatrices(std::byte* to, const std::byte* from,
+                                   absl::Span<const int64_t> source_rows,
+                                   absl::Span<const int64_t> destination_rows,
+                                   const Loop batch, Fetches& fetches) {
   constexpr size_t kSourceRows = kTo / kWidth;
   constexpr size_t kDestinationRows = kFrom / kWidth;
   constexpr int64_t kWorkPerReport = 32;
   int64_t work = 0;
-  for (size_t i = 0; i < source_rows.size(); i += kSourceRows) {
-    const size_t x = std::min(i, source_rows.size() - kSourceRows);
-    for (size_t j = 0; j < destination_rows.size(); j += kDestinationRows) {
-      const size_t y = std::min(j, destination_rows.size() - kDestinationRows);
-      TransposeTile<kWidth, kFrom, kTo>(
-          reinterpret_cast<uint8_t*>(to) + x * kWidth,
-          reinterpret_cast<const uint8_t*>(from) + y * kWidth, &source_rows[x],
-          &destination_rows[y]);
-      work += 2 * kDestinationRows;
-      if (work >= kWorkPerReport) fetches.Report(std::exchange(work, 0));
+  for (int64_t b = 0; b < batch.extent; ++b) {
+    auto* const out = reinterpret_cast<uint8_t*>(to + b * batch.to);
+    const auto* const in =
+        reinterpret_cast<const uint8_t*>(from + b * batch.from[0]);
+    for (size_t i = 0; i < source_rows.size(); i += kSourceRows) {
+      const size_t x = std::min(i, source_rows.size() - kSourceRows);
+      for (size_t j = 0; j < destination_rows.size(); j += kDestinationRows) {
+        const size_t y =
+            std::min(j, destination_rows.size() - kDestinationRows);
+        TransposeTile<kWidth, kFrom, kTo>(out + x * kWidth, in + y * kWidth,
+                                          &source_rows[x],
+                                          &destination_rows[y]);
+        work += 2 * kDestinationRows;
+        if (work >= kWorkPerReport) fetches.Report(std::exchange(work, 0));
+      }
     }
   }
   fetches.Report(work);
@@ -159,29 +207,36 @@ HWY_FLATTEN void TransposeMatrix(std::byte* to, const std::byte* from,
 constexpr size_t kMaxSide = std::min<size_t>(HWY_MAX_BYTES, 64);
 
 // The kernel with the largest tile within `sides`, which it sets.
-template <size_t kFrom = kMaxSide, size_t kTo = kMaxSide>
-Transpose::Kernel LargestKernel(int64_t width, Offsets* sides) {
-  if constexpr (kTo > 16) {
+template <size_t kWidth, size_t kFrom = kMaxSide, size_t kTo = kMaxSide>
+Transpose::Kernel LargestKernel(Offsets* sides) {
+  // One of the widest elements is enough for a row of a tile.
+  constexpr size_t kLeast = std::min<size_t>(Transpose::LeastSide(kWidth), 16);
+  if constexpr (kTo > kLeast) {
+    constexpr size_t kNextFrom = std::min(kFrom, std::max<size_t>(kTo / 2, 16));
     if (sides->to < int64_t{kTo})
-      return LargestKernel<std::min(kFrom, kTo / 2), kTo / 2>(width, sides);
+      return LargestKernel<kWidth, kNextFrom, kTo / 2>(sides);
   }
-  if constexpr (kFrom > 16) {
+  if constexpr (kFrom > kLeast) {
     if (sides->from < int64_t{kFrom})
-      return LargestKernel<kFrom / 2, kTo>(width, sides);
+      return LargestKernel<kWidth, kFrom / 2, kTo>(sides);
   }
-  *sides = {kTo, kFrom};
-  if (width == 1) return &TransposeMatrix<1, kFrom, kTo>;
-  if (width == 2) return &TransposeMatrix<2, kFrom, kTo>;
-  if (width == 4) return &TransposeMatrix<4, kFrom, kTo>;
-  if (width == 8) return &TransposeMatrix<8, kFrom, kTo>;
-  return &TransposeMatrix<16, kFrom, kTo>;
+  if constexpr (kFrom * kTo < 16 * kWidth) {
+    return nullptr;  // It would not fill a vector.
+  } else {
+    *sides = {kTo, kFrom};
+    return &TransposeMatrices<kWidth, kFrom, kTo>;
+  }
 }
 
 // Rows that `crowd` in L1 may be gone before the rest of their lines is wanted.
 Transpose::Kernel FindKernel(int64_t width, bool crowd, Offsets* sides) {
   if (!crowd && kMaxSide > 16)
     sides->from = std::min<int64_t>(sides->from, kMaxSide / 2);
-  return LargestKernel(width, sides);
+  if (width == 1) return LargestKernel<1>(sides);
+  if (width == 2) return LargestKernel<2>(sides);
+  if (width == 4) return LargestKernel<4>(sides);
+  if (width == 8) return LargestKernel<8>(sides);
+  return LargestKernel<16>(sides);
 }
 
 }  // namespace
@@ -214,6 +269,33 @@ struct Side {
   bool complete = false;
 };
 
+// The rows that the `from` strides of a side's loops lead to.
+std::vector<int64_t> ListRows(LoopSpan loops, int64_t first) {
+  const std::vector<Offsets> offsets = ListOffsets(loops);
+  std::vector<int64_t> rows(offsets.size());
+  std::transform(offsets.begin(), offsets.end(), rows.begin(),
+                 [&](Offsets at) { return first + at.from; });
+  return rows;
+}
+
+// The table of a narrow matrix with more rows would take up much of L1.
+constexpr int64_t kMaxNarrowRows = 2048;
+
+constexpr double kCyclesPerMatrix = 4;
+
+// Each row of the destination takes its loads, a store, and a shuffle for each
+// halving of the tile. Narrow rows share the shuffles of their vector.
+double CyclesPerTile(Offsets sides, int64_t width) {
+  const int64_t rows = sides.from / width;
+  const auto to = static_cast<double>(sides.to);
+  const double loads = to / static_cast<double>(sides.from);
+  const double shuffles =
+      sides.to < 16
+          ? static_cast<double>(hwy::CeilLog2(sides.to / width)) * to / 16
+          : static_cast<double>(hwy::CeilLog2(rows));
+  return static_cast<double>(rows) * (1.5 + 0.5 * loads + 0.7 * shuffles);
+}
+
 }  // namespace
 
 std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
@@ -231,8 +313,11 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
       in_source.Grow(plan.batch_, [](const Loop& l) { return l.from[0]; });
     }
   }
-  Offsets sides = {in_destination.bytes, in_source.bytes};
-  if (std::min(sides.to, sides.from) < std::max<int64_t>(16, 2 * width))
+  const Offsets sides = {in_destination.bytes, in_source.bytes};
+  const auto [shorter, longer] = std::minmax(sides.to, sides.from);
+  plan.narrow_ = shorter < 16;
+  if (shorter < LeastSide(width) ||
+      (plan.narrow_ && longer > kMaxNarrowRows * width))
     return std::nullopt;
 
   // Vectors load upwards, so a reversed source lists its rows in reverse.
@@ -243,46 +328,40 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
     first.from += loop.from[0] * (loop.extent - 1);
     loop = {loop.extent, -loop.to, {-loop.from[0]}};
   }
-  plan.source_rows_ = ListOffsets(in_destination.loops);
-  plan.destination_rows_ = ListOffsets(in_source.loops);
-  for (Offsets& row : plan.source_rows_) row = {0, row.from + first.from};
-  for (Offsets& row : plan.destination_rows_) row = {row.to + first.to, 0};
+  plan.source_rows_ = ListRows(in_destination.loops, first.from);
+  plan.destination_rows_ = ListRows(Reversed(in_source.loops), first.to);
 
   SetCounts sets;
-  for (const Offsets& row :
+  for (const int64_t row :
        absl::MakeSpan(plan.source_rows_).subspan(0, kLineBytes / width))
-    sets.Add(row.from);
+    sets.Add(row);
+  Offsets tile = sides;
   plan.kernel_ =
-      HWY_DYNAMIC_DISPATCH(FindKernel)(width, sets.most() > kL1Ways, &sides);
+      HWY_DYNAMIC_DISPATCH(FindKernel)(width, sets.most() > kL1Ways, &tile);
+  if (plan.kernel_ == nullptr) return std::nullopt;
 
-  // A vector takes its loads, a store, and a shuffle for each halving of the
-  // tile.
-  const int64_t lanes = sides.from / width;
-  const double vectors =
-      static_cast<double>(CeilDiv(in_destination.bytes, sides.to) *
-                          CeilDiv(in_source.bytes, sides.from) * lanes);
-  const int64_t loads = sides.to / sides.from;
-  plan.cost_ =
-      vectors *
-      (1.5 + 0.5 * static_cast<double>(loads) + 0.7 * hwy::CeilLog2(lanes)) /
-      static_cast<double>(plan.source_rows_.size() *
-                          plan.destination_rows_.size());
+  const auto tiles = static_cast<double>(CeilDiv(sides.to, tile.to) *
+                                         CeilDiv(sides.from, tile.from));
+  plan.cost_ = (kCyclesPerMatrix + tiles * CyclesPerTile(tile, width)) /
+               static_cast<double>(plan.source_rows_.size() *
+                                   plan.destination_rows_.size());
   return plan;
 }
 
 bool Transpose::Place(const Parts& parts) {
-  for (Offsets& row : source_rows_) row.from = parts.Place(row.from);
-  for (Offsets& row : destination_rows_) row.to = parts.Place(row.to);
+  for (int64_t& row : source_rows_) row = parts.Place(row);
+  for (int64_t& row : destination_rows_) row = parts.Place(row);
   return std::none_of(batch_.begin(), batch_.end(), JoinsParts);
 }
 
 void Transpose::Run(std::byte* to, const std::byte* from,
                     Fetches& fetches) const {
-  LoopCursor batch(batch_);
+  const Loop inner = batch_.empty() ? Loop{1, 0, {0}} : batch_[0];
+  LoopCursor outer(LoopSpan(batch_).subspan(batch_.empty() ? 0 : 1));
   do {
-    kernel_(to + batch.at().to, from + batch.at().from, source_rows_,
-            destination_rows_, fetches);
-  } while (batch.Next());
+    kernel_(to + outer.at().to, from + outer.at().from, source_rows_,
+            destination_rows_, inner, fetches);
+  } while (outer.Next());
 }
 
 }  // namespace restride::cpu
