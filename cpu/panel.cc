@@ -42,6 +42,8 @@ constexpr int64_t kMaxCachedPiece = 255;
 
 // With fewer rows, planning a piece costs more than moving it.
 constexpr int64_t kMinRows = 16;
+// So does planning a panel in cache, with fewer rows of all its pieces.
+constexpr int64_t kMinRuns = 1024;
 
 static_assert(kMaxPanelPieces <= INT64_MAX / kApart);
 
@@ -90,7 +92,9 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first, bool far) {
         descends || piece.dtype != plan.dtype)
       break;
   }
-  return end - first > 1 ? end - first : 0;
+  const size_t count = end - first;
+  if (count < 2) return 0;
+  return far || rows >= kMinRuns / static_cast<int64_t>(count) ? count : 0;
 }
 
 Panel::Panel(const plan::JoinPlan& plan, size_t first, size_t count)

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <numeric>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/numeric/bits.h"
 #include "absl/types/span.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/machine.h"
@@ -68,7 +68,20 @@ struct Run {
 class Sizer {
  public:
   Sizer(const PerLoop& extents, absl::Span<const Access> operands)
-      : extents_(extents), operands_(operands), lengths_(extents.size(), 1) {}
+      : extents_(extents),
+        operands_(operands),
+        lengths_(extents.size(), 1),
+        periods_(extents.size(), 1) {
+    for (const Access& access : operands) {
+      for (size_t i = 0; i < extents.size(); ++i) {
+        const int64_t stride = std::abs(access.strides[i]);
+        if (stride <= std::max(access.unit, kLineBytes))
+          periods_[i] |=
+              kLineBytes >>
+              absl::countr_zero(static_cast<uint64_t>(stride | kLineBytes));
+      }
+    }
+  }
 
   int64_t Points() const {
     int64_t points = 1;
@@ -142,13 +155,9 @@ class Sizer {
   // The iterations, if at most `limit`, that make whole lines in the operands
   // that are dense along the loop.
   int64_t Granule(size_t loop, int64_t limit) const {
-    int64_t granule = 1;
-    for (const Access& access : operands_) {
-      const int64_t stride = std::abs(access.strides[loop]);
-      if (stride > std::max(access.unit, kLineBytes)) continue;
-      const int64_t period = kLineBytes / std::gcd(kLineBytes, stride);
-      if (period <= limit) granule = std::max(granule, period);
-    }
+    int64_t granule = kLineBytes;
+    while (granule > 1 && (granule > limit || (periods_[loop] & granule) == 0))
+      granule /= 2;
     return granule;
   }
 
@@ -173,6 +182,8 @@ class Sizer {
   const PerLoop& extents_;
   absl::Span<const Access> operands_;
   PerLoop lengths_;
+  // A bit for each number of iterations that makes whole lines in some operand.
+  PerLoop periods_;
 };
 
 int64_t ReadRunGoal(const Access& source, const PerLoop& extents,
