@@ -61,22 +61,50 @@ HWY_INLINE hn::Vec<D> DivideMagnitudes(D d, hn::Vec<D> a, hn::Vec<D> b,
   }
 }
 
+template <class V>
+HWY_INLINE V DivideLaneByLane(V a, V b) {
+  const hn::DFromV<V> d;
+  if constexpr (hn::MaxLanes(d) == 1) {
+    return hn::Set(d, hn::GetLane(a) / hn::GetLane(b));
+  } else {
+    const hn::Half<decltype(d)> half;
+    return hn::Combine(
+        d, DivideLaneByLane(hn::UpperHalf(half, a), hn::UpperHalf(half, b)),
+        DivideLaneByLane(hn::LowerHalf(half, a), hn::LowerHalf(half, b)));
+  }
+}
+
+// No float has the digits for 64 bits, but a double has those for the counts
+// and positions that they mostly hold.
+template <class V>
+HWY_INLINE V DivideWide(V a, V b) {
+  const hn::DFromV<V> d;
+  const hn::RebindToFloat<decltype(d)> df;
+  if (hn::AllBits0(d, hn::ShiftRight<51>(hn::Or(a, b)))) {
+    // From here on, the low bits of a double are those of an integer.
+    const auto anchor = hn::Set(df, hwy::MantissaEnd<double>());
+    const auto as_double = [&](V v) HWY_ATTR {
+      return hn::Sub(hn::Or(hn::BitCast(df, v), anchor), anchor);
+    };
+    const auto whole = hn::Trunc(hn::Div(as_double(a), as_double(b)));
+    return hn::BitCast(d, hn::Xor(hn::Add(whole, anchor), anchor));
+  }
+  // Narrower vectors lack the 64-bit conversions and products.
+  if constexpr (HWY_MAX_BYTES >= 64) {
+    return hn::Div(a, b);
+  } else {
+    return DivideLaneByLane(a, b);
+  }
+}
+
 // Lanes of 8 or 16 bits divide where they lie within lanes of 32, as floats
-// with more digits than they have. No float has the digits for 64 bits.
+// with more digits than they have.
 template <class V>
 HWY_INLINE V DivideUnsigned(V a, V b) {
   constexpr int kBits = 8 * sizeof(hn::TFromV<V>);
   const hn::DFromV<V> d;
-  if constexpr (kBits == 64 && HWY_MAX_BYTES >= 64) {
-    return hn::Div(a, b);
-  } else if constexpr (kBits == 64) {
-    // Narrower vectors lack the 64-bit conversions and products.
-    HWY_ALIGN uint64_t x[hn::MaxLanes(d)];
-    HWY_ALIGN uint64_t y[hn::MaxLanes(d)];
-    hn::Store(a, d, x);
-    hn::Store(b, d, y);
-    for (size_t i = 0; i < hn::Lanes(d); ++i) x[i] /= y[i];
-    return hn::Load(d, x);
+  if constexpr (kBits == 64) {
+    return DivideWide(a, b);
   } else {
     const hn::Repartition<int32_t, decltype(d)> di;
     const hn::Repartition<uint32_t, decltype(d)> du;

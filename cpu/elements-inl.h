@@ -82,6 +82,8 @@ struct RowSource {
   bool moves = true;
 };
 
+inline constexpr size_t kVectorsWorthUnrolling = 16;
+
 // Sets a row of `length` elements to `map` of the sources', a vector at a time.
 // A last vector that overlaps the one before it is computed first, since the
 // row may be one of the sources.
@@ -106,11 +108,20 @@ HWY_INLINE void MapRow(In in, Out out, const Map& map, std::byte* to,
         map(LoadElements(in, sources.at + (sources.moves ? back * kIn : 0))...);
   }
   std::byte* const end = to + back * kOut;
-  do {
-    StoreElements(map(LoadElements(in, sources.at)...), out, to, stores);
+  const auto step = [&](Stores how) HWY_ATTR {
+    StoreElements(map(LoadElements(in, sources.at)...), out, to, how);
     ((sources.at += size_t{sources.moves} * kLanes * kIn), ...);
     to += kLanes * kOut;
-  } while (to <= end);
+  };
+  // In cache, a long row is held up by its loop's own instructions.
+  if (length >= kVectorsWorthUnrolling * kLanes && stores == Stores::kCached) {
+    for (size_t pairs = back / (2 * kLanes); pairs > 0; --pairs) {
+      step(Stores::kCached);
+      step(Stores::kCached);
+    }
+  }
+  do step(stores);
+  while (to <= end);
   if (overlaps) StoreElements(last, out, end);
 }
 

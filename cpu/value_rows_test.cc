@@ -353,6 +353,38 @@ TEST(ValueRows, AnOpOnRowsIsThatOnEachWithItsElementsRepeated) {
 }
 
 // Every byte by every byte, and the extremes of wider types by each other.
+// Whole vectors of one magnitude, on either side of what a double can hold.
+TEST(ValueRows, WideQuotientsNextToAWholeNumberAreExact) {
+  std::vector<int64_t> a;
+  std::vector<int64_t> b;
+  for (int bits = 4; bits < 63; ++bits) {
+    for (int low = 0; low < bits - 1; ++low) {
+      const int64_t divisor = (int64_t{1} << low) + low;
+      const int64_t multiple = ((int64_t{1} << bits) - 2) / divisor * divisor;
+      for (const int64_t sign : {1, -1}) {
+        for (const int64_t off : {-1, 0, 1, 2}) {
+          a.push_back(sign * (multiple + off));
+          b.push_back(divisor);
+        }
+      }
+    }
+  }
+  const auto divide = [&](BinaryFn function) {
+    std::vector<int64_t> out(a.size());
+    EXPECT_TRUE(function(reinterpret_cast<const std::byte*>(a.data()),
+                         reinterpret_cast<const std::byte*>(b.data()),
+                         reinterpret_cast<std::byte*>(out.data()), {a.size()}));
+    return out;
+  };
+  for (const BinaryOp op : {BinaryOp::kDivTrunc, BinaryOp::kDivFloor}) {
+    const std::vector<int64_t> expected =
+        divide(FindScalarBinary(op, DType::kI64));
+    for (const auto& [name, function] : Variants<BinaryFn>(
+             nullptr, [&] { return FindBinary(op, DType::kI64); }))
+      EXPECT_TRUE(divide(function) == expected) << name;
+  }
+}
+
 TEST(ValueRows, DividingByOneIntegerIsAsByARowOfIt) {
   for (const DType dtype : AllDTypes()) {
     if (FindBinary(BinaryOp::kDiv, dtype) != nullptr ||
