@@ -131,7 +131,15 @@ Panel::Panel(const plan::JoinPlan& plan, size_t first, size_t count)
 
 Access Panel::AccessOf(const std::byte* address, const int64_t* strides,
                        int64_t extent, bool written) const {
-  const Footprint row(BlockLoops({}, extent, strides, strides), width);
+  // If the next row lies between the elements of one, a block needs several.
+  uint64_t nearest = UINT64_MAX;
+  for (const int64_t stride : RowStrides(strides))
+    nearest = std::min(nearest, Nearness(stride));
+  Loops loops = BlockLoops({}, extent, strides, strides);
+  for (Loop& loop : loops) {
+    if (Nearness(loop.from[0]) > nearest) loop.extent = 1;
+  }
+  const Footprint row(loops, width);
   return {address, RowStrides(strides), std::min(row.stretch(), kMaxPanelRow),
           written};
 }
