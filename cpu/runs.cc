@@ -88,6 +88,7 @@ HWY_INLINE auto WithRunCopier(int64_t run, const Walk& walk) {
   if (run > 64) return walk(ShortRun<64>{run});
   if (run == 64) return walk(ExactRun<64>{run});
   if (run > 32) return walk(ShortRun<32>{run});
+  if (run == 32) return walk(ExactRun<32>{run});
   if (run > 16) return walk(ShortRun<16>{run});
   if (run == 16) return walk(ExactRun<16>{run});
   if (run > 8) return walk(ShortRun<8>{run});

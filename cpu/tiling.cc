@@ -191,9 +191,13 @@ int64_t ReadRunGoal(const Access& source, const PerLoop& extents,
   const bool conflicts = !source.strides.empty() && source.strides[0] != 0 &&
                          source.strides[0] % kConflictingStride == 0;
   int64_t goal = std::max(least, conflicts ? kConflictingRunBytes : 0);
-  // An element that is repeated along the destination's run goes further.
-  for (size_t i = 0; i < extents.size() && source.strides[i] == 0; ++i)
-    goal /= extents[i];
+  // An element that is repeated along the destination's run goes further, as
+  // does a row that is repeated anywhere.
+  const bool has_rows = !extents.empty() && source.strides[0] == source.unit;
+  for (size_t i = 0; i < extents.size() && (has_rows || source.strides[i] == 0);
+       ++i) {
+    if (source.strides[i] == 0) goal /= extents[i];
+  }
   return goal;
 }
 
