@@ -7,7 +7,9 @@
 #include <memory>
 #include <utility>
 
+#include "restride/cpu/cache_sets.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/parts.h"
 #include "restride/cpu/runs.h"
 #include "restride/cpu/shuffle.h"
 #include "restride/cpu/transpose.h"
@@ -35,6 +37,17 @@ constexpr double kFastCyclesPerLine = 6.5;
 // What a kernel may take for each line that it writes, before two are tried.
 constexpr double kSlowCyclesPerLine = 10;
 
+// Whether the lines that a loop reads would evict each other from L1.
+bool Crowds(const Loop& loop) {
+  if (loop.extent <= kL1Ways || std::abs(loop.from[0]) < kLineBytes ||
+      JoinsParts(loop))
+    return false;
+  SetCounts sets;
+  for (int64_t i = 0; i < std::min(loop.extent, kL1Sets); ++i)
+    sets.Add(i * loop.from[0]);
+  return sets.most() > kL1Ways;
+}
+
 }  // namespace
 
 Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
@@ -51,8 +64,10 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
   if (loops_.empty()) return;
 
   const Loop inner = loops_[0];
-  const bool packs = !one_move && run_ < kMaxPackedRun && inner.to == run_ &&
-                     std::abs(inner.from[0]) >= run_ &&
+  // In the destination's order, each run would then miss L1.
+  const bool crowds = run_ < kLineBytes && Crowds(inner);
+  const bool packs = !crowds && !one_move && run_ < kMaxPackedRun &&
+                     inner.to == run_ && std::abs(inner.from[0]) >= run_ &&
                      inner.extent >= kShortLoop;
   if (packs) runs_ = FindPackRuns(run_);
   if (run_ >= kLongRun) return;
@@ -84,7 +99,7 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
 
   // A source's lines may not stay in L1 until they are needed again, whereas a
   // stage's do.
-  if (gaps == Gaps::kOurs) SortBySource(loops_);
+  if (gaps == Gaps::kOurs || crowds) SortBySource(loops_);
   if (loops_[0].extent < kShortLoop) {
     const auto longest = std::max_element(
         loops_.begin(), loops_.end(), [](const Loop& a, const Loop& b) {

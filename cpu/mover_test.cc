@@ -152,6 +152,13 @@ TEST(MoverTest, SplatsABroadcastElement) {
   }
 }
 
+TEST(MoverTest, MovesPixelsOfRowsThatShareASetOfTheCache) {
+  for (const int64_t width : {3, 12})
+    ExpectMoved(std::nullopt, width,
+                {{20, width, {-4096}}, {33, 20 * width, {width}}},
+                Gaps::kForeign);
+}
+
 TEST(MoverTest, RepeatsAWholeVectorAsARun) {
   ExpectMoved(Kernel::kRuns, 16, {{64, 16, {0}}, {20, 1024, {16}}});
 }
