@@ -27,23 +27,45 @@ constexpr int64_t kLeastRowBytes = 2 * kLineBytes;
 // With fewer positions, their lines stay in L1 from one row to the next.
 constexpr int64_t kManyPositions = 16;
 
+// With fewer in a slice, a pass for each does as well.
+constexpr int64_t kLeastSpreadElements = 3;
+
+// Whether the table has whole slices in one place, of which the other tensor
+// has no two elements close together. Slices then lead in the stage.
+bool SpreadsSlices(const IndexOp& op) {
+  const int64_t width = SizeOf(op.dtype);
+  const int64_t bytes = op.plan.slice.NumElements() * width;
+  const Compact compact = CompactBytes(op);
+  return !op.mode.add && compact.listed == width && compact.in_table == bytes &&
+         bytes >= kLeastSpreadElements * width && bytes <= kLargeSliceBytes &&
+         std::abs(op.plan.positions.axes[0].to) < kLineBytes;
+}
+
 // Moves the `rows` of the slices, which lie `at` from their starts, for a range
 // of positions.
 void MoveSlab(const IndexOp& op, LoopSpan rows, Offsets at, Range positions,
               const Worker& worker) {
-  // A copy has no use for this one, and nor has a list. The slices of a slab
-  // always go by a list, as no two of their elements are close in the table.
+  // Only a sum of large slices has a use for this one, and it takes no slab.
   std::byte* const stage = worker.scratch.sources[1].bytes;
   const int64_t width = SizeOf(op.dtype);
   const Loop along = op.plan.positions.axes[0];
 
+  Loops staged(rows.begin(), rows.end());
+  int64_t step = width;  // From a position to the next, in the stage.
+  int64_t pitch = positions.size() * width;
+  if (SpreadsSlices(op)) {
+    if (op.scatters) staged = Reversed(staged);
+    SortBySource(staged);
+    if (op.scatters) staged = Reversed(staged);
+    step = NumIterations(rows) * width;
+    pitch = width;
+  }
+
   IndexOp part = op;
-  part.plan.positions.axes[0] = {positions.size(), width, {along.from[0]}};
+  part.plan.positions.axes[0] = {positions.size(), step, {along.from[0]}};
   part.plan.positions.from[0] += positions.begin * along.from[0];
   // From the other tensor, as a scatter has it.
-  Loops to_stage = {{positions.size(), width, {along.to}}};
-  Loops staged(rows.begin(), rows.end());
-  int64_t pitch = positions.size() * width;
+  Loops to_stage = {{positions.size(), step, {along.to}}};
   for (Loop& loop : staged) {
     int64_t& listed = op.scatters ? loop.from[0] : loop.to;
     to_stage.push_back({loop.extent, pitch, {listed}});
@@ -77,15 +99,18 @@ bool SuitsSlabs(const IndexOp& op) {
   return op.plan.positions.rank == 1 &&
          op.plan.positions.axes[0].extent >= kManyPositions &&
          op.plan.positions.axes[0].to != 0 && op.plan.extent > 1 &&
-         std::abs(op.plan.stride) < kLineBytes && compact.in_table == width &&
-         compact.listed >= kLineBytes;
+         ((std::abs(op.plan.stride) < kLineBytes && compact.in_table == width &&
+           compact.listed >= kLineBytes) ||
+          SpreadsSlices(op));
 }
 
 void MoveSlabs(const IndexOp& op, const Worker& worker, Share share) {
   const int64_t width = SizeOf(op.dtype);
   const int64_t count = op.plan.positions.axes[0].extent;
   const int64_t elements = kSlabBytes / width;
-  int64_t room = std::max(kLeastRowBytes / width, elements / count);
+  int64_t room = SpreadsSlices(op)
+                     ? elements
+                     : std::max(kLeastRowBytes / width, elements / count);
 
   // A slab has the loops inside loop `cut`, and a part of that one.
   Loops rows(op.plan.slice.axes, op.plan.slice.axes + op.plan.slice.rank);

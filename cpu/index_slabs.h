@@ -1,6 +1,6 @@
-// A gather or scatter along a table's innermost axis, whose other tensor lies
-// the other way. A slab of that tensor at a time is staged in the table's
-// order.
+// A gather or scatter whose indexed axis is innermost in the table but not in
+// the other tensor, or the reverse if the slices are short. A slab of that
+// tensor at a time is staged in the table's order.
 
 #ifndef RESTRIDE_CPU_INDEX_SLABS_H_
 #define RESTRIDE_CPU_INDEX_SLABS_H_

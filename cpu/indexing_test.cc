@@ -171,6 +171,64 @@ TEST(IndexingTest, StagesSlabsOfATransposedTensor) {
   }
 }
 
+// And the reverse. Each slice takes two axes, which the table has in another
+// order.
+TEST(IndexingTest, StagesSlabsOfShortSlices) {
+  constexpr int64_t kCount = 9001;
+  for (const int64_t side : {2, 5}) {
+    const auto values = Pattern<uint16_t>(kCount * 3 * side);
+    const ConstView table =
+        ViewOf(values).Reshape({kCount, side, 3}).Permute({0, 2, 1});
+    const ConstView listed =
+        ViewOf(values).Reshape({3, side, kCount}).Permute({2, 0, 1});
+    for (const bool distinct : {false, true}) {
+      std::vector<int32_t> places(kCount);
+      for (int64_t i = 0; i < kCount; ++i)
+        places[i] = static_cast<int32_t>(i * (distinct ? 7 : i) % kCount);
+      ExpectAsReference<uint16_t>(
+          table.num_elements(), 2, [&](const Backend& on, const View& out) {
+            return Gather(on, table.Flip(distinct ? 0 : 1), ViewOf(places), 0,
+                          out.Reshape({3, side, kCount}).Permute({2, 0, 1}));
+          });
+      ExpectAsReference<uint16_t>(
+          table.num_elements(), 2, [&](const Backend& on, const View& out) {
+            ScatterOptions options;
+            options.distinct = distinct;
+            return Scatter(on, listed.Flip(distinct ? 0 : 2), ViewOf(places), 0,
+                           out.Reshape({kCount, side, 3}).Permute({0, 2, 1}),
+                           options);
+          });
+    }
+  }
+}
+
+template <typename T>
+void ExpectWordsOfManyRowsMoved() {
+  constexpr int64_t kRows = 41;
+  std::vector<int32_t> places(1203);
+  for (size_t i = 0; i < places.size(); ++i)
+    places[i] = static_cast<int32_t>((i * i + 900) % 1999);
+  const auto values = Pattern<T>(kRows * 1999);
+  const ConstView table = ViewOf(values).Reshape({kRows, 1999});
+  ExpectAsReference<T>(kRows * 1203, 1,
+                       [&](const Backend& on, const View& out) {
+                         return Gather(on, table.Flip(1), ViewOf(places), 1,
+                                       out.Reshape({kRows, -1}));
+                       });
+  ExpectAsReference<T>(
+      kRows * 1999, 1, [&](const Backend& on, const View& out) {
+        return Scatter(on, table.Slice(1, {0, 1203}), ViewOf(places), 1,
+                       out.Reshape({kRows, -1}).Flip(1));
+      });
+}
+
+TEST(IndexingTest, MovesWordsOfEachWidthAlongManyRows) {
+  ExpectWordsOfManyRowsMoved<uint8_t>();
+  ExpectWordsOfManyRowsMoved<uint16_t>();
+  ExpectWordsOfManyRowsMoved<uint32_t>();
+  ExpectWordsOfManyRowsMoved<uint64_t>();
+}
+
 // A row of the table is prefetched whole if it is short, and otherwise by a
 // list that goes on into the next rows. The longest list fills its room.
 TEST(IndexingTest, IndexesEachOfManyRows) {

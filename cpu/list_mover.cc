@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 
 #include "absl/types/span.h"
 #include "restride/cpu/fetches.h"
@@ -14,6 +15,7 @@
 #include "restride/cpu/runs.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/cpu/stream.h"
+#include "restride/cpu/word_list.h"
 
 namespace restride::cpu {
 namespace {
@@ -32,6 +34,8 @@ constexpr int64_t kMaxRowInL1 = 8 << 10;
 
 // So many rows of a table are unlikely to be in a near cache.
 constexpr int64_t kManyRows = 3;
+
+constexpr int64_t kRowsWorthAWordList = 4;
 
 }  // namespace
 
@@ -106,13 +110,22 @@ void ListMover::Run(Range runs, absl::Span<Offsets> list, bool adjacent) {
   const int64_t lines_per_part = CeilDiv(lines, parts);
   const Level row_into = RowBytes() <= kMaxRowInL1 ? fetch_into_ : Level::kL2;
 
+  std::optional<WordList> words;
+  if (adjacent && add_ == nullptr && all.ahead == 0 &&
+      runs.size() >= kRowsWorthAWordList &&
+      RowBytes() + table_.rows.extent * std::abs(table_.rows.from[0]) <=
+          INT32_MAX)
+    words = WordList::From(list, run_, table_.written);
+  const Offsets origin =
+      words ? words->origin() : Offsets{packs ? list[0].to : 0, 0};
+
   LoopCursor cursor(LoopsOf(slice_), runs.begin);
   LoopCursor later(
       LoopsOf(slice_),
       lines == 0 ? 0 : runs.begin + CeilDiv(kRowBytesAhead, RowBytes() + run_));
   for (int64_t i = runs.begin; i < runs.end; ++i, cursor.Next(), later.Next()) {
-    std::byte* to = slice_.to + cursor.at().to + (packs ? list[0].to : 0);
-    const std::byte* const from = slice_.from[0] + cursor.at().from;
+    std::byte* to = slice_.to + cursor.at().to + origin.to;
+    const std::byte* from = slice_.from[0] + cursor.at().from + origin.from;
     Fetch later_row = {table_.written ? slice_.to + later.at().to
                                       : slice_.from[0] + later.at().from,
                        table_lines_.data(), table_lines_.data() + lines,
@@ -122,7 +135,13 @@ void ListMover::Run(Range runs, absl::Span<Offsets> list, bool adjacent) {
       // The last part takes the remainder too, so as to have a whole line.
       part.count = left > 1 ? per_part : all.count - (parts - 1) * per_part;
       later_row.Make(lines_per_part);
-      Move(streams ? stage : to, from, part, packs);
+      if (words) {
+        words->Move(streams ? stage : to, from, all.listed - part.listed,
+                    part.count);
+        if (!packs) from += part.count * run_;
+      } else {
+        Move(streams ? stage : to, from, part, packs);
+      }
       if (streams)
         streamer_.Stream(to, stage, part.count * run_, seam_, fetches_);
       if (packs) to += part.count * run_;

@@ -39,7 +39,7 @@ class ListMover {
 
   // Moves those `runs` of the slice at each offset of the list, in order. If
   // they are `adjacent`, each follows the one before on the side that is not
-  // the table.
+  // the table. The list is used up.
   void Run(Range runs, absl::Span<Offsets> list, bool adjacent);
 
  private:
