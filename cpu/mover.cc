@@ -85,8 +85,8 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
     return;
   }
 
-  // A longer run that repeats is a vector already.
-  if (repeats && run_ >= kMinSplatBytes) return;
+  // Such a run is a vector already.
+  if (repeats && run_ == kMinSplatBytes) return;
 
   uses = std::min(uses, kManyUses);
   ChooseKernel(gaps, uses);

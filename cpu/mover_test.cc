@@ -97,8 +97,9 @@ TEST(MoverTest, TransposesEachWidthAtEachTileSize) {
 // Whichever kernel a mover would choose.
 void ExpectTransposed(int64_t width, int64_t rows, int64_t columns) {
   SCOPED_TRACE(::testing::Message() << width << " " << rows << " " << columns);
-  const Loops loops = {
-      {rows, width, {601}}, {columns, 603, {-width}}, {2, 80000, {-81000}}};
+  const Loops loops = {{rows, width, {columns * width + 5}},
+                       {columns, rows * width + 3, {-width}},
+                       {2, 80000, {-81000}}};
   const auto [source, below, before, expected] = Copy(width, loops);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
@@ -115,7 +116,7 @@ TEST(MoverTest, TransposesMatricesWithANarrowSide) {
   for (const int64_t width : {1, 2, 4}) {
     for (const int64_t narrow : {2, 3, 4, 7, 8, 15}) {
       if (narrow * width < 4 || narrow * width >= 16) continue;
-      for (const int64_t other : {4, 9, 16, 37, 130}) {
+      for (const int64_t other : {4, 9, 16, 37, 130, 512, 777}) {
         ExpectTransposed(width, narrow, other);
         ExpectTransposed(width, other, narrow);
       }

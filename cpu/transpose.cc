@@ -5,249 +5,18 @@
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
-#include <utility>
 #include <vector>
 
+#include "absl/numeric/bits.h"
 #include "absl/types/span.h"
 #include "restride/cpu/cache_sets.h"
+#include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/parts.h"
+#include "restride/cpu/transpose_kernel.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/transpose.cc"
-#include "hwy/foreach_target.h"  // Before highway.h.
-#include "hwy/highway.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace restride::cpu::HWY_NAMESPACE {
-namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Transposes the square in each 16-byte block of the vectors.
-template <typename D, size_t kRows>
-HWY_INLINE void TransposeWithinBlocks(D d, hn::Vec<D> (&rows)[kRows]) {
-  constexpr int kRounds = hwy::CeilLog2(kRows);
-  HWY_UNROLL(4)
-  for (int round = 0; round < kRounds; ++round) {
-    hn::Vec<D> next[kRows];
-    HWY_UNROLL(8)
-    for (size_t i = 0; i < kRows / 2; ++i) {
-      next[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kRows / 2]);
-      next[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + kRows / 2]);
-    }
-    HWY_UNROLL(16)
-    for (size_t i = 0; i < kRows; ++i) rows[i] = next[i];
-  }
-}
-
-// Vector `i` of each group has the 16-byte blocks of some rows, one row after
-// another. Hands over the first block of all those rows, then the second, and
-// so on.
-template <typename D, size_t kGroups, size_t kPitch, typename Take>
-HWY_INLINE void TransposeBlocks(D d,
-                                const hn::Vec<D> (&groups)[kGroups][kPitch],
-                                size_t i, const Take& take) {
-  if constexpr (kGroups == 1) {
-    take(0, groups[0][i]);
-  } else if constexpr (d.MaxBytes() == 32) {
-    take(0, hn::ConcatLowerLower(d, groups[1][i], groups[0][i]));
-    take(1, hn::ConcatUpperUpper(d, groups[1][i], groups[0][i]));
-  } else {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-    // Highway has no single op that takes every other block of two vectors.
-    using V = hn::Vec<D>;
-    const auto even_and_odd = [&](size_t first, V a, V b) HWY_ATTR {
-      take(first, V{_mm512_shuffle_i32x4(a.raw, b.raw, _MM_PERM_CACA)});
-      take(first + 1, V{_mm512_shuffle_i32x4(a.raw, b.raw, _MM_PERM_DBDB)});
-    };
-    if constexpr (kGroups == 2) {
-      even_and_odd(0, groups[0][i], groups[1][i]);
-    } else {
-      even_and_odd(0, hn::ConcatLowerLower(d, groups[1][i], groups[0][i]),
-                   hn::ConcatLowerLower(d, groups[3][i], groups[2][i]));
-      even_and_odd(2, hn::ConcatUpperUpper(d, groups[1][i], groups[0][i]),
-                   hn::ConcatUpperUpper(d, groups[3][i], groups[2][i]));
-    }
-#else
-    static_assert(kGroups == 1, "only AVX-512 is known to have four blocks");
-#endif
-  }
-}
-
-// Fills a vector with kBytes of every kStep-th row. A row of under 16 bytes
-// leaves the rest of its block undefined.
-template <size_t kBytes, size_t kStep, typename D>
-HWY_INLINE hn::Vec<D> LoadRows(D d, const uint8_t* from, const int64_t* rows) {
-  constexpr size_t kRoom = std::max<size_t>(kBytes, 16);
-  if constexpr (d.MaxBytes() == kRoom) {
-    return hn::ResizeBitCast(
-        d, hn::LoadU(hn::FixedTag<uint8_t, kBytes>(), from + rows[0]));
-  } else {
-    const hn::Half<D> half;
-    const int64_t* const later = rows + half.MaxBytes() / kRoom * kStep;
-    return hn::Combine(d, LoadRows<kBytes, kStep>(half, from, later),
-                       LoadRows<kBytes, kStep>(half, from, rows));
-  }
-}
-
-// One tile, with kFrom bytes of each source row and kTo of each destination
-// row. Loading a vector in parts does the work of a round of shuffles, and
-// straddles fewer lines.
-template <size_t kWidth, size_t kFrom, size_t kTo,
-          hwy::EnableIf<(kTo >= 16)>* = nullptr>
-HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
-                              const int64_t* source_rows,
-                              const int64_t* destination_rows) {
-  constexpr size_t kGroups = hwy::DivCeil(kFrom, 16);
-  constexpr size_t kBlockRows = 16 / kWidth;
-  // The shuffles that lead only to the others are never compiled.
-  constexpr size_t kStoredRows = std::min(kBlockRows, kFrom / kWidth);
-  using T = hwy::UnsignedFromSize<std::min<size_t>(kWidth, 8)>;
-  const hn::FixedTag<T, kTo / sizeof(T)> d;
-  const hn::Repartition<uint8_t, decltype(d)> d8;
-  using V = hn::Vec<decltype(d)>;
-
-  V groups[kGroups][kBlockRows];
-  const auto load = [&](size_t g) HWY_ATTR {
-    const int64_t* const first = source_rows + g * kBlockRows * (kTo / kFrom);
-    V rows[kBlockRows];
-    HWY_UNROLL(16)
-    for (size_t i = 0; i < kBlockRows; ++i)
-      rows[i] =
-          hn::BitCast(d, LoadRows<kFrom, kBlockRows>(d8, from, first + i));
-    if constexpr (kBlockRows > 1) TransposeWithinBlocks(d, rows);
-    HWY_UNROLL(16)
-    for (size_t i = 0; i < kBlockRows; ++i) groups[g][i] = rows[i];
-  };
-  const auto store = [&](size_t i) HWY_ATTR {
-    TransposeBlocks(d, groups, i, [&](size_t b, V row) HWY_ATTR {
-      hn::StoreU(hn::BitCast(d8, row), d8,
-                 to + destination_rows[b * kBlockRows + i]);
-    });
-  };
-  // The largest tile of bytes far outgrows the registers, so there the loops
-  // stay loops.
-  if constexpr (kGroups * kBlockRows <= 32) {
-    HWY_UNROLL(4)
-    for (size_t g = 0; g < kGroups; ++g) load(g);
-    HWY_UNROLL(16)
-    for (size_t i = 0; i < kStoredRows; ++i) store(i);
-  } else {
-    for (size_t g = 0; g < kGroups; ++g) load(g);
-    for (size_t i = 0; i < kBlockRows; ++i) store(i);
-  }
-}
-
-// Stores the bytes of `v` as rows of kBytes.
-template <size_t kBytes, typename D>
-HWY_INLINE void StoreRows(hn::Vec<D> v, D d, uint8_t* to, const int64_t* rows) {
-  if constexpr (d.MaxBytes() == kBytes) {
-    hn::StoreU(v, d, to + rows[0]);
-  } else {
-    const hn::Half<D> half;
-    StoreRows<kBytes>(hn::LowerHalf(half, v), half, to, rows);
-    StoreRows<kBytes>(hn::UpperHalf(half, v), half, to,
-                      rows + half.MaxBytes() / kBytes);
-  }
-}
-
-// The same where kTo is under 16, so that a vector has several rows of the
-// destination.
-template <size_t kWidth, size_t kFrom, size_t kTo,
-          hwy::EnableIf<(kTo < 16)>* = nullptr>
-HWY_INLINE void TransposeTile(uint8_t* to, const uint8_t* from,
-                              const int64_t* source_rows,
-                              const int64_t* destination_rows) {
-  constexpr size_t kRows = kTo / kWidth;
-  const hn::Full128<hwy::UnsignedFromSize<kWidth>> d;
-  const hn::Full128<uint8_t> d8;
-  hn::Vec<decltype(d)> rows[kRows];
-  HWY_UNROLL(8)
-  for (size_t i = 0; i < kRows; ++i)
-    rows[i] = hn::BitCast(d, LoadRows<kFrom, 1>(d8, from, source_rows + i));
-  TransposeWithinBlocks(d, rows);
-  HWY_UNROLL(8)
-  for (size_t i = 0; i < kRows * kFrom / 16; ++i) {
-    StoreRows<kTo>(hn::BitCast(d8, rows[i]), d8, to,
-                   destination_rows + i * (16 / kTo));
-  }
-}
-
-// The last tile of a side steps back to overlap the one before it.
-template <size_t kWidth, size_t kFrom, size_t kTo>
-HWY_FLATTEN void TransposeMatrices(std::byte* to, const std::byte* from,
-                                   absl::Span<const int64_t> source_rows,
-                                   absl::Span<const int64_t> destination_rows,
-                                   const Loop batch, Fetches& fetches) {
-  constexpr size_t kSourceRows = kTo / kWidth;
-  constexpr size_t kDestinationRows = kFrom / kWidth;
-  constexpr int64_t kWorkPerReport = 32;
-  int64_t work = 0;
-  for (int64_t b = 0; b < batch.extent; ++b) {
-    auto* const out = reinterpret_cast<uint8_t*>(to + b * batch.to);
-    const auto* const in =
-        reinterpret_cast<const uint8_t*>(from + b * batch.from[0]);
-    for (size_t i = 0; i < source_rows.size(); i += kSourceRows) {
-      const size_t x = std::min(i, source_rows.size() - kSourceRows);
-      for (size_t j = 0; j < destination_rows.size(); j += kDestinationRows) {
-        const size_t y =
-            std::min(j, destination_rows.size() - kDestinationRows);
-        TransposeTile<kWidth, kFrom, kTo>(out + x * kWidth, in + y * kWidth,
-                                          &source_rows[x],
-                                          &destination_rows[y]);
-        work += 2 * kDestinationRows;
-        if (work >= kWorkPerReport) fetches.Report(std::exchange(work, 0));
-      }
-    }
-  }
-  fetches.Report(work);
-}
-
-constexpr size_t kMaxSide = std::min<size_t>(HWY_MAX_BYTES, 64);
-
-// The kernel with the largest tile within `sides`, which it sets.
-template <size_t kWidth, size_t kFrom = kMaxSide, size_t kTo = kMaxSide>
-Transpose::Kernel LargestKernel(Offsets* sides) {
-  // One of the widest elements is enough for a row of a tile.
-  constexpr size_t kLeast = std::min<size_t>(Transpose::LeastSide(kWidth), 16);
-  if constexpr (kTo > kLeast) {
-    constexpr size_t kNextFrom = std::min(kFrom, std::max<size_t>(kTo / 2, 16));
-    if (sides->to < int64_t{kTo})
-      return LargestKernel<kWidth, kNextFrom, kTo / 2>(sides);
-  }
-  if constexpr (kFrom > kLeast) {
-    if (sides->from < int64_t{kFrom})
-      return LargestKernel<kWidth, kFrom / 2, kTo>(sides);
-  }
-  if constexpr (kFrom * kTo < 16 * kWidth) {
-    return nullptr;  // It would not fill a vector.
-  } else {
-    *sides = {kTo, kFrom};
-    return &TransposeMatrices<kWidth, kFrom, kTo>;
-  }
-}
-
-// Rows that `crowd` in L1 may be gone before the rest of their lines is wanted.
-Transpose::Kernel FindKernel(int64_t width, bool crowd, Offsets* sides) {
-  if (!crowd && kMaxSide > 16)
-    sides->from = std::min<int64_t>(sides->from, kMaxSide / 2);
-  if (width == 1) return LargestKernel<1>(sides);
-  if (width == 2) return LargestKernel<2>(sides);
-  if (width == 4) return LargestKernel<4>(sides);
-  if (width == 8) return LargestKernel<8>(sides);
-  return LargestKernel<16>(sides);
-}
-
-}  // namespace
-}  // namespace restride::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace restride::cpu {
 namespace {
-
-HWY_EXPORT(FindKernel);
 
 // The loops that together are contiguous in one operand.
 struct Side {
@@ -271,29 +40,47 @@ struct Side {
 
 // The rows that the `from` strides of a side's loops lead to.
 std::vector<int64_t> ListRows(LoopSpan loops, int64_t first) {
-  const std::vector<Offsets> offsets = ListOffsets(loops);
-  std::vector<int64_t> rows(offsets.size());
-  std::transform(offsets.begin(), offsets.end(), rows.begin(),
-                 [&](Offsets at) { return first + at.from; });
+  std::vector<int64_t> rows(NumIterations(loops));
+  int64_t* end = rows.data();
+  *end++ = first;
+  for (const Loop loop : loops) {
+    const absl::Span<const int64_t> inner(rows.data(), end - rows.data());
+    for (int64_t step = 1; step < loop.extent; ++step) {
+      for (const int64_t row : inner) *end++ = row + step * loop.from[0];
+    }
+  }
   return rows;
 }
 
-// The table of a narrow matrix with more rows would take up much of L1.
-constexpr int64_t kMaxNarrowRows = 2048;
+// The table of a narrow matrix would outweigh its elements, so a long one is
+// cut into bands of about so many rows.
+constexpr int64_t kBandRows = 256;
+
+// The iterations that a band takes of a side's outermost loop.
+int64_t BandLength(LoopSpan side) {
+  const Loop& loop = side.back();
+  const int64_t rows = NumIterations(side);
+  if (rows <= kBandRows ||
+      std::max(std::abs(loop.to), std::abs(loop.from[0])) == kApart)
+    return loop.extent;
+  const int64_t length = CeilDiv(loop.extent, CeilDiv(rows, kBandRows));
+  // Whole tiles, as far as that leaves the bands about even.
+  const int64_t multiple = side.size() == 1 ? kLineBytes / 2 : 1;
+  return CeilDiv(length, multiple) * multiple;
+}
 
 constexpr double kCyclesPerMatrix = 4;
 
 // Each row of the destination takes its loads, a store, and a shuffle for each
 // halving of the tile. Narrow rows share the shuffles of their vector.
-double CyclesPerTile(Offsets sides, int64_t width) {
-  const int64_t rows = sides.from / width;
-  const auto to = static_cast<double>(sides.to);
-  const double loads = to / static_cast<double>(sides.from);
-  const double shuffles =
-      sides.to < 16
-          ? static_cast<double>(hwy::CeilLog2(sides.to / width)) * to / 16
-          : static_cast<double>(hwy::CeilLog2(rows));
-  return static_cast<double>(rows) * (1.5 + 0.5 * loads + 0.7 * shuffles);
+double CyclesPerTile(Offsets tile, int64_t width) {
+  const auto to = static_cast<double>(tile.to);
+  const auto from = static_cast<double>(tile.from);
+  const int halvings = absl::countr_zero(
+      static_cast<uint64_t>((tile.to < 16 ? tile.to : tile.from) / width));
+  const double shuffles = halvings * std::min(1.0, to / 16);
+  return from / static_cast<double>(width) *
+         (1.5 + 0.5 * to / from + 0.7 * shuffles);
 }
 
 }  // namespace
@@ -314,11 +101,9 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
     }
   }
   const Offsets sides = {in_destination.bytes, in_source.bytes};
-  const auto [shorter, longer] = std::minmax(sides.to, sides.from);
+  const int64_t shorter = std::min(sides.to, sides.from);
+  if (shorter < LeastTransposedSide(width)) return std::nullopt;
   plan.narrow_ = shorter < 16;
-  if (shorter < LeastSide(width) ||
-      (plan.narrow_ && longer > kMaxNarrowRows * width))
-    return std::nullopt;
 
   // Vectors load upwards, so a reversed source lists its rows in reverse.
   Offsets first;
@@ -328,6 +113,9 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
     first.from += loop.from[0] * (loop.extent - 1);
     loop = {loop.extent, -loop.to, {-loop.from[0]}};
   }
+  if (plan.narrow_)
+    plan.CutIntoBands(sides.to > sides.from ? in_destination.loops
+                                            : in_source.loops);
   plan.source_rows_ = ListRows(in_destination.loops, first.from);
   plan.destination_rows_ = ListRows(Reversed(in_source.loops), first.to);
 
@@ -336,16 +124,28 @@ std::optional<Transpose> Transpose::Plan(LoopSpan loops, int64_t width) {
        absl::MakeSpan(plan.source_rows_).subspan(0, kLineBytes / width))
     sets.Add(row);
   Offsets tile = sides;
-  plan.kernel_ =
-      HWY_DYNAMIC_DISPATCH(FindKernel)(width, sets.most() > kL1Ways, &tile);
+  plan.kernel_ = FindTransposeKernel(width, sets.most() > kL1Ways, &tile);
   if (plan.kernel_ == nullptr) return std::nullopt;
 
+  const int64_t elements = sides.to / width * (sides.from / width);
   const auto tiles = static_cast<double>(CeilDiv(sides.to, tile.to) *
                                          CeilDiv(sides.from, tile.from));
   plan.cost_ = (kCyclesPerMatrix + tiles * CyclesPerTile(tile, width)) /
-               static_cast<double>(plan.source_rows_.size() *
-                                   plan.destination_rows_.size());
+               static_cast<double>(elements);
   return plan;
+}
+
+void Transpose::CutIntoBands(Loops& side) {
+  Loop& loop = side.back();
+  const int64_t length = BandLength(side);
+  if (length == loop.extent) return;
+  batch_.insert(
+      batch_.begin(),
+      {loop.extent / length, loop.to * length, {loop.from[0] * length}});
+  const int64_t last = loop.extent - length;
+  if (loop.extent % length != 0)
+    last_band_ = {loop.to * last, loop.from[0] * last};
+  loop.extent = length;
 }
 
 bool Transpose::Place(const Parts& parts) {
@@ -356,13 +156,17 @@ bool Transpose::Place(const Parts& parts) {
 
 void Transpose::Run(std::byte* to, const std::byte* from,
                     Fetches& fetches) const {
-  const Loop inner = batch_.empty() ? Loop{1, 0, {0}} : batch_[0];
+  constexpr Loop kOnce = {1, 0, {0}};
+  const Loop inner = batch_.empty() ? kOnce : batch_[0];
   LoopCursor outer(LoopSpan(batch_).subspan(batch_.empty() ? 0 : 1));
   do {
     kernel_(to + outer.at().to, from + outer.at().from, source_rows_,
             destination_rows_, inner, fetches);
+    if (!last_band_) continue;
+    kernel_(to + outer.at().to + last_band_->to,
+            from + outer.at().from + last_band_->from, source_rows_,
+            destination_rows_, kOnce, fetches);
   } while (outer.Next());
 }
 
 }  // namespace restride::cpu
-#endif  // HWY_ONCE

@@ -4,7 +4,6 @@
 #ifndef RESTRIDE_CPU_TRANSPOSE_H_
 #define RESTRIDE_CPU_TRANSPOSE_H_
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,19 +12,14 @@
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/parts.h"
+#include "restride/cpu/transpose_kernel.h"
 
 namespace restride::cpu {
 
 // Each side of the matrix may span several axes, so rows are found by tables.
 class Transpose {
  public:
-  // In bytes.
-  static constexpr int64_t LeastSide(int64_t width) {
-    return std::max<int64_t>(4, 2 * width);
-  }
-
-  // Nothing if `loops`, which are canonical, are no matrix with such sides, and
-  // of 16 bytes at least.
+  // Nothing if `loops`, which are canonical, are no matrix that holds a tile.
   static std::optional<Transpose> Plan(LoopSpan loops, int64_t width);
 
   // An estimate, in cycles for each element.
@@ -43,19 +37,17 @@ class Transpose {
 
   void Run(std::byte* to, const std::byte* from, Fetches& fetches) const;
 
-  using Kernel = void (*)(std::byte* to, const std::byte* from,
-                          absl::Span<const int64_t> source_rows,
-                          absl::Span<const int64_t> destination_rows,
-                          Loop batch, Fetches& fetches);
-
  private:
-  Kernel kernel_ = nullptr;
+  void CutIntoBands(Loops& side);
+
+  TransposeFn kernel_ = nullptr;
   double cost_ = 0;
   bool narrow_ = false;
-  // Source row i is element i of every destination row, and the reverse.
   std::vector<int64_t> source_rows_;
   std::vector<int64_t> destination_rows_;
   Loops batch_;
+  // If the batch starts with bands that leave a rest: one more, which overlaps.
+  std::optional<Offsets> last_band_;
 };
 
 }  // namespace restride::cpu
