@@ -70,7 +70,10 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
                      inner.to == run_ && std::abs(inner.from[0]) >= run_ &&
                      inner.extent >= kShortLoop;
   if (packs) runs_ = FindPackRuns(run_);
-  if (run_ >= kLongRun) return;
+  if (run_ >= kLongRun) {
+    if (crowds) SortBySource(loops_);
+    return;
+  }
 
   const double lines = static_cast<double>(runs * run_) / kLineBytes;
   const bool repeats = inner.from[0] == 0 && inner.to == run_;

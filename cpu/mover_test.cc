@@ -153,11 +153,13 @@ TEST(MoverTest, SplatsABroadcastElement) {
   }
 }
 
-TEST(MoverTest, MovesPixelsOfRowsThatShareASetOfTheCache) {
-  for (const int64_t width : {3, 12})
-    ExpectMoved(std::nullopt, width,
-                {{20, width, {-4096}}, {33, 20 * width, {width}}},
-                Gaps::kForeign);
+TEST(MoverTest, MovesShortRunsOfRowsThatShareASetOfTheCache) {
+  for (const int64_t width : {3, 12, 24, 40}) {
+    ExpectMoved(
+        width < Mover::kLongRun ? std::nullopt : std::optional(Kernel::kRuns),
+        width, {{20, width, {-4096}}, {33, 20 * width, {width}}},
+        Gaps::kForeign);
+  }
 }
 
 TEST(MoverTest, RepeatsAWholeVectorAsARun) {
