@@ -108,9 +108,13 @@ void MoveSlabs(const IndexOp& op, const Worker& worker, Share share) {
   const int64_t width = SizeOf(op.dtype);
   const int64_t count = op.plan.positions.axes[0].extent;
   const int64_t elements = kSlabBytes / width;
-  int64_t room = SpreadsSlices(op)
-                     ? elements
-                     : std::max(kLeastRowBytes / width, elements / count);
+  // Of each slice. Whole ones are best, unless tasks cannot share the
+  // positions.
+  int64_t room = elements / count;
+  if (SpreadsSlices(op))
+    room = op.MayRepeat() ? CeilDiv(op.plan.slice.NumElements(), worker.tasks)
+                          : elements;
+  room = std::max(room, kLeastRowBytes / width);
 
   // A slab has the loops inside loop `cut`, and a part of that one.
   Loops rows(op.plan.slice.axes, op.plan.slice.axes + op.plan.slice.rank);

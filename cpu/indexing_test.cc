@@ -175,7 +175,7 @@ TEST(IndexingTest, StagesSlabsOfATransposedTensor) {
 // order.
 TEST(IndexingTest, StagesSlabsOfShortSlices) {
   constexpr int64_t kCount = 9001;
-  for (const int64_t side : {2, 5}) {
+  for (const int64_t side : {2, 5, 50}) {
     const auto values = Pattern<uint16_t>(kCount * 3 * side);
     const ConstView table =
         ViewOf(values).Reshape({kCount, side, 3}).Permute({0, 2, 1});
