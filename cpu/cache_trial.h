@@ -14,7 +14,7 @@ namespace restride::cpu {
 // An op, as far as the caches care.
 struct Load {
   int64_t traffic;          // The bytes of the lines that it reads and writes.
-  const void* destination;  // Any one address in it.
+  const void* destination;  // Any one address in it, or null for no trial.
 };
 
 // Streams some calls, and then keeps results in cache for as long as that is

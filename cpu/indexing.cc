@@ -169,7 +169,8 @@ absl::Status RunIndexing(const IndexOp& op, const Scheduler& scheduler) {
     return BadIndexError(op.scatters ? "Scatter" : "Gather",
                          FirstBadIndex(op).value_or(0), op.plan.extent);
   }
-  return scheduler.Run(load,
+  // Its time says nothing of the op's.
+  return scheduler.Run({load.traffic, /*destination=*/nullptr},
                        [&](Worker, Share share) { FillBadSlices(op, share); });
 }
 

@@ -76,7 +76,7 @@ class Scheduler {
 
  private:
   bool IsOnTrial(Load load) const {
-    return load.traffic > options_.cache_bytes &&
+    return load.destination != nullptr && load.traffic > options_.cache_bytes &&
            load.traffic <= most_on_trial_;
   }
 

@@ -352,7 +352,6 @@ TEST(ValueRows, AnOpOnRowsIsThatOnEachWithItsElementsRepeated) {
   }
 }
 
-// Every byte by every byte, and the extremes of wider types by each other.
 // Whole vectors of one magnitude, on either side of what a double can hold.
 TEST(ValueRows, WideQuotientsNextToAWholeNumberAreExact) {
   std::vector<int64_t> a;
@@ -385,6 +384,7 @@ TEST(ValueRows, WideQuotientsNextToAWholeNumberAreExact) {
   }
 }
 
+// Every byte by every byte, and the extremes of wider types by each other.
 TEST(ValueRows, DividingByOneIntegerIsAsByARowOfIt) {
   for (const DType dtype : AllDTypes()) {
     if (FindBinary(BinaryOp::kDiv, dtype) != nullptr ||
