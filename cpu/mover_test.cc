@@ -128,6 +128,22 @@ TEST(MoverTest, TransposesMatricesWithANarrowSide) {
               Gaps::kForeign);
 }
 
+// No band may end between two parts, which lie at no one pitch.
+TEST(MoverTest, TransposesANarrowMatrixOfManyParts) {
+  constexpr int64_t kParts = 200;
+  const auto [source, below, before, expected] =
+      Copy(1, {{2, 1, {8}}, {kParts, 2, {-20}}, {8, 2 * kParts, {1}}});
+  Parts parts;
+  for (int64_t i = 0; i < kParts; ++i) parts.starts.push_back(-20 * i);
+  std::vector<std::byte> actual = before;
+  Fetches none;
+  std::optional<Transpose> plan = Transpose::Plan(
+      {{2, 1, {8}}, {kParts, 2, {kApart}}, {8, 2 * kParts, {1}}}, 1);
+  if (plan && plan->Place(parts))
+    plan->Run(actual.data(), &source[below], none);
+  EXPECT_TRUE(actual == expected);
+}
+
 TEST(MoverTest, TransposesSidesThatSpanAxesOrRunBackwards) {
   ExpectMoved(Kernel::kTranspose, 2,
               {{5, 2, {2000}},

@@ -16,6 +16,7 @@
 #include "restride/gpu/backend.h"
 #include "restride/gpu/tuning.h"
 #include "restride/kernels/host_backend.h"
+#include "restride/kernels/indexing.h"
 #include "restride/testing/differential.h"
 #include "restride/testing/emulator/emulator.h"
 #include "restride/testing/mapping.h"
@@ -211,6 +212,32 @@ Target OnEmulator(const char* name, const gpu::Tuning& tuning) {
     return std::make_shared<GpuBackend>(gpu::MakeEmulator(options), nullptr,
                                         tuning);
   });
+}
+
+// A short list of indices is repeated for several rows, whose offsets are then
+// as far apart as the rows are.
+TEST(FarOffsetsTest, TheCpuGathersAlongShortRowsThatLieFarApart) {
+  constexpr int64_t kRows = 8;
+  constexpr int64_t kPitch = (int64_t{1} << 31) + kPeriod;
+  const auto memory = MapGuarded(kRows * kPitch, Guard::kBefore);
+  ASSERT_EQ(memory.status(), absl::OkStatus());
+  auto* const bytes = static_cast<uint8_t*>(memory->get());
+  std::vector<int32_t> places(100);
+  std::vector<uint8_t> expected;
+  for (int64_t row = 0; row < kRows; ++row) {
+    for (int32_t i = 0; i < 100; ++i) {
+      places[i] = i * 7 % 16;
+      expected.push_back(static_cast<uint8_t>(1 + 16 * row + places[i]));
+      bytes[row * kPitch + places[i]] = expected.back();
+    }
+  }
+  const ConstView table(bytes, kRows * kPitch, DType::kU8,
+                        Layout::Strided({kRows, 16}, {kPitch, 1}));
+  std::vector<uint8_t> actual(expected.size());
+  EXPECT_EQ(Gather(CpuBackend(), table, ViewOf(places), 1,
+                   ViewOf(actual).Reshape({kRows, -1})),
+            absl::OkStatus());
+  EXPECT_EQ(actual, expected);
 }
 
 INSTANTIATE_TEST_SUITE_P(
