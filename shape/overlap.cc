@@ -45,20 +45,33 @@ Footprint FootprintOf(const Region& region) {
   return footprint;
 }
 
+// Where an item has its span.
+struct Itself {
+  template <typename Item>
+  const Item& operator()(const Item& item) const {
+    return item;
+  }
+};
+struct Unfolded {
+  const Region& operator()(const Member& member) const {
+    return *member.region;
+  }
+};
+
 // Sorts `items` and calls `check` on each group of two or more whose spans are
 // chained together, until it finds something.
-template <typename Item, typename Check>
-Conflict CheckGroups(absl::Span<Item> items, Check check) {
-  const auto lower = [](const Item& a, const Item& b) {
-    return a.begin < b.begin;
+template <typename Item, typename Check, typename SpanOf = Itself>
+Conflict CheckGroups(absl::Span<Item> items, Check check, SpanOf span = {}) {
+  const auto lower = [&](const Item& a, const Item& b) {
+    return span(a).begin < span(b).begin;
   };
   if (!std::is_sorted(items.begin(), items.end(), lower)) {
     std::sort(items.begin(), items.end(), lower);
   }
   for (size_t first = 0, last = 0; first < items.size(); first = last) {
-    uint64_t end = items[last++].end;
-    while (last < items.size() && items[last].begin < end) {
-      end = std::max(end, items[last++].end);
+    uint64_t end = span(items[last++]).end;
+    while (last < items.size() && span(items[last]).begin < end) {
+      end = std::max(end, span(items[last++]).end);
     }
     if (last - first == 1) continue;
     const Conflict conflict = check(items.subspan(first, last - first));
@@ -153,6 +166,18 @@ Conflict CheckPairs(absl::Span<const Member> group, int64_t& work) {
   return {};
 }
 
+// Folding lays regions on each other that lie far apart, and that only those of
+// other groups had chained together.
+Conflict CheckFolded(absl::Span<Member> group, int64_t& work) {
+  const auto by_pairs = [&](absl::Span<Member> part) {
+    return CheckPairs(part, work);
+  };
+  return CheckGroups(
+      group,
+      [&](absl::Span<Member> near) { return CheckGroups(near, by_pairs); },
+      Unfolded());
+}
+
 Conflict CheckGroup(absl::Span<Member> group, int folds, int64_t& work) {
   const auto written =
       std::count_if(group.begin(), group.end(),
@@ -161,7 +186,8 @@ Conflict CheckGroup(absl::Span<Member> group, int folds, int64_t& work) {
   // With one written region there are few pairs anyway.
   const std::optional<Folding> folding =
       written > 1 && folds < kMaxRank ? FindFolding(group) : std::nullopt;
-  if (!folding) return CheckPairs(group, work);
+  if (!folding)
+    return folds == 0 ? CheckPairs(group, work) : CheckFolded(group, work);
   for (Member& member : group) folding->Apply(member);
   return CheckGroups(group, [&](absl::Span<Member> part) {
     return CheckGroup(part, folds + 1, work);

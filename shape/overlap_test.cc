@@ -183,6 +183,17 @@ TEST(Overlap, SeparatesThousandsOfBlocksOfOneArray) {
   }
 }
 
+// Each takes every other element, and interleaves with both its neighbours.
+TEST(Overlap, SeparatesThousandsOfStaggeredSteps) {
+  const Layout array = *Layout::RowMajor({50000});
+  Scene scene;
+  for (int64_t start = 0; start + 18 <= 50000; start += 9)
+    scene.Add(Sliced(array, {{start, start + 18, 2}}), /*written=*/true);
+  EXPECT_EQ(scene.Find().overlap, Overlap::kNo);
+  scene.Add(Sliced(array, {{30001, 30006, 2}}), /*written=*/false);
+  EXPECT_EQ(scene.Find().overlap, Overlap::kYes);
+}
+
 // Subset sum in disguise. The steps are even and distinct in every sum, but do
 // not nest.
 TEST(Overlap, GivesUpOnAHardQuestion) {
