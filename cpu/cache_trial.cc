@@ -8,10 +8,9 @@
 namespace restride::cpu {
 namespace {
 
-// The first calls in cache are slow, since they have to fill it.
 constexpr int kMostLosses = 4;
-// Trials that fail then take up one call in a hundred.
-constexpr int kLongestPause = 100 * kMostLosses;
+// Trials that fail then take up about one call in a hundred.
+constexpr int kLongestPause = 600;
 // After so many calls in cache, the time of streaming is out of date.
 constexpr int kLongestStay = 1000;
 
@@ -39,6 +38,9 @@ CacheTrial& CacheTrial::Of(Load load) {
 }
 
 void CacheTrial::Record(std::chrono::nanoseconds time) {
+  // The cache may take ten calls to fill, each a little faster than the last.
+  const bool filling = time < last_ - last_ / 32;
+  last_ = time;
   if (streams()) {
     streamed_ = std::min(streamed_, time);
     --pause_left_;
@@ -47,7 +49,7 @@ void CacheTrial::Record(std::chrono::nanoseconds time) {
   } else if (time < streamed_) {
     losses_ = std::max(0, losses_ - 1);
     pause_ = std::max(kShortestPause, pause_ / 2);
-  } else if (++losses_ == kMostLosses) {
+  } else if (!filling && ++losses_ == kMostLosses) {
     Pause(std::min(5 * pause_, kLongestPause));
   }
 }

@@ -38,6 +38,7 @@ class CacheTrial {
 
   // The best of the last pause, which is a series of streamed calls.
   std::chrono::nanoseconds streamed_ = std::chrono::nanoseconds::max();
+  std::chrono::nanoseconds last_ = {};
   int pause_ = kShortestPause;
   int pause_left_ = kShortestPause;
   int losses_ = 0;  // Less the wins since.

@@ -47,6 +47,12 @@ TEST(CacheTrialTest, SeldomTriesWhereStreamingIsFaster) {
   EXPECT_GT(op.Call(10000, /*warm=*/120), 9890);
 }
 
+TEST(CacheTrialTest, WaitsForACacheThatFillsSlowly) {
+  Model op;
+  op.Call(3, /*warm=*/0);
+  for (int warm = 145; warm > 60; warm -= 6) EXPECT_EQ(op.Call(1, warm), 0);
+}
+
 TEST(CacheTrialTest, FollowsAChangeEitherWay) {
   Model op;
   op.Call(100, /*warm=*/50);
