@@ -45,16 +45,20 @@ Footprint FootprintOf(const Region& region) {
   return footprint;
 }
 
-// Where an item has its span.
+// Which span of an item counts.
+struct Bounds {
+  uint64_t begin;
+  uint64_t end;
+};
 struct Itself {
   template <typename Item>
-  const Item& operator()(const Item& item) const {
-    return item;
+  Bounds operator()(const Item& item) const {
+    return {item.begin, item.end};
   }
 };
 struct Unfolded {
-  const Region& operator()(const Member& member) const {
-    return *member.region;
+  Bounds operator()(const Member& member) const {
+    return Itself()(*member.region);
   }
 };
 
