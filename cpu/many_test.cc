@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <numeric>
+#include <type_traits>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -34,6 +35,37 @@ TEST(ManyTest, SplitsAColumnOfBytesFromWideRows) {
                wide.Slice(1, {0, 1000}), wide.Slice(1, {1000})}),
         absl::OkStatus());
     ASSERT_EQ(column, expected) << "shifted by " << shift;
+  }
+}
+
+// A block of such rows has only a few, and so under a line of a narrow piece.
+TEST(ManyTest, SplitsAndJoinsWholeRowsOfAFewPieces) {
+  constexpr int64_t kRows = 77;
+  for (const std::vector<int64_t>& widths : {std::vector<int64_t>{8000, 1, 191},
+                                             {1024, 3, 1024, 700, 64},
+                                             std::vector<int64_t>(32, 255)}) {
+    const int64_t columns =
+        std::accumulate(widths.begin(), widths.end(), int64_t{0});
+    const auto source = Pattern<uint8_t>(kRows * columns);
+    const auto pieces_of = [&](const auto& flat) {
+      std::vector<std::decay_t<decltype(flat)>> pieces;
+      int64_t start = 0;
+      for (const int64_t width : widths) {
+        pieces.push_back(flat.Slice(0, {start, start + kRows * width})
+                             .Reshape({kRows, width}));
+        start += kRows * width;
+      }
+      return pieces;
+    };
+    const ConstView in = ViewOf(source);
+    ExpectAsReference<uint8_t>(
+        kRows * columns, 5, [&](const Backend& on, const View& out) {
+          return Split(on, in.Reshape({kRows, columns}), 1, pieces_of(out));
+        });
+    ExpectAsReference<uint8_t>(
+        kRows * columns, 5, [&](const Backend& on, const View& out) {
+          return Concat(on, pieces_of(in), 1, out.Reshape({kRows, columns}));
+        });
   }
 }
 

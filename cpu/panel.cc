@@ -22,6 +22,9 @@ namespace {
 constexpr int64_t kMaxNarrowPiece = 1 << 10;
 constexpr int64_t kMaxPanelRow = 1536;
 constexpr size_t kMaxPanelPieces = 256;
+// For a panel of all the pieces, if they are few.
+constexpr int64_t kMaxWholeRow = 8 << 10;
+constexpr size_t kFewPieces = 32;
 constexpr int64_t kMaxInterleavedPiece = 8;
 constexpr int64_t kMaxInterleavedRow = 512;
 // The mean, where pieces differ and each has to be taken apart first.
@@ -54,6 +57,38 @@ int64_t RowBytesPerPosition(const plan::JoinPlan& plan) {
   return bytes;
 }
 
+// The least step from a row of an operand to another.
+uint64_t NearestRow(const plan::JoinPlan& plan, const int64_t* strides) {
+  uint64_t nearest = UINT64_MAX;
+  for (size_t i = plan.axis + 1; i < plan.loops.size(); ++i)
+    nearest = std::min(nearest, Nearness(strides[i]));
+  return nearest;
+}
+
+// Whether another row of a piece lies between the elements of one.
+bool RowsInterleave(const plan::JoinPlan& plan, size_t p) {
+  const int64_t* const strides = plan.Strides(p);
+  const int loops = plan.axis + (plan.pieces[p].extent > 1 ? 1 : 0);
+  return std::any_of(strides, strides + loops, [&](int64_t stride) {
+    return stride != 0 && Nearness(stride) > NearestRow(plan, strides);
+  });
+}
+
+// Whether one panel can take all the pieces, so that the whole is passed over
+// once and in order. A block then has few rows, which is not enough for many
+// pieces, nor for one whose rows interleave.
+bool TakesWholeRows(const plan::JoinPlan& plan, int64_t position_bytes) {
+  if (plan.pieces.size() > kFewPieces ||
+      plan.loops[plan.axis].extent * position_bytes > kMaxWholeRow)
+    return false;
+  for (size_t p = 0; p < plan.pieces.size(); ++p) {
+    // A wide piece of a join is faster without the stage.
+    const bool wide = plan.pieces[p].extent * position_bytes > kMaxNarrowPiece;
+    if (RowsInterleave(plan, p) || (wide && !plan.splits)) return false;
+  }
+  return true;
+}
+
 // The widest piece that gains by a panel.
 int64_t NarrowBytes(int64_t rows, int64_t whole_bytes, bool far) {
   if (far) return kMaxNarrowPiece;
@@ -73,6 +108,7 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first, bool far) {
   const int64_t position_bytes = RowBytesPerPosition(plan);
   const int64_t narrow = NarrowBytes(
       rows, rows * plan.loops[plan.axis].extent * position_bytes, far);
+  const bool whole_rows = far && TakesWholeRows(plan, position_bytes);
   int64_t row = 0;
   int64_t widest = 0;
   size_t end = first;
@@ -86,11 +122,10 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first, bool far) {
                                    [](int64_t s) { return s < 0; });
     row += bytes;
     widest = std::max(widest, bytes);
-    if (bytes > narrow ||
-        row > (widest > kMaxInterleavedPiece ? kMaxPanelRow
-                                             : kMaxInterleavedRow) ||
-        descends || piece.dtype != plan.dtype)
-      break;
+    const bool fits = bytes <= narrow && row <= (widest > kMaxInterleavedPiece
+                                                     ? kMaxPanelRow
+                                                     : kMaxInterleavedRow);
+    if (!(fits || whole_rows) || descends || piece.dtype != plan.dtype) break;
   }
   const size_t count = end - first;
   if (count < 2) return 0;
@@ -132,15 +167,13 @@ Panel::Panel(const plan::JoinPlan& plan, size_t first, size_t count)
 Access Panel::AccessOf(const std::byte* address, const int64_t* strides,
                        int64_t extent, bool written) const {
   // If the next row lies between the elements of one, a block needs several.
-  uint64_t nearest = UINT64_MAX;
-  for (const int64_t stride : RowStrides(strides))
-    nearest = std::min(nearest, Nearness(stride));
+  const uint64_t nearest = NearestRow(plan, strides);
   Loops loops = BlockLoops({}, extent, strides, strides);
   for (Loop& loop : loops) {
     if (Nearness(loop.from[0]) > nearest) loop.extent = 1;
   }
   const Footprint row(loops, width);
-  return {address, RowStrides(strides), std::min(row.stretch(), kMaxPanelRow),
+  return {address, RowStrides(strides), std::min(row.stretch(), kMaxWholeRow),
           written};
 }
 
