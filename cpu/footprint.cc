@@ -42,6 +42,7 @@ std::vector<int64_t> Footprint::Lines(int64_t step) const {
       lines.push_back(start + i);
     if (straddles) lines.push_back(start + stretch_ - 1);
   } while (cursor.Next());
+  if (continued && step < 0) std::reverse(lines.begin(), lines.end());
   return lines;
 }
 

@@ -39,7 +39,8 @@ class Footprint {
 
   // Offsets that hit every line at any alignment, in address order. If the
   // block continues one that lies `step` bytes before it, the line that they
-  // may share is left to that one.
+  // may share is left to that one, and the order is that of the step: the
+  // hardware runs ahead of prefetches that keep one direction.
   std::vector<int64_t> Lines(int64_t step = 0) const;
 
  private:
