@@ -315,12 +315,14 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     for (const Access& access : operands) {
       // Ragged runs leave no room for long reads.
       const int64_t read = ragged ? kLineBytes : pace.short_read;
+      // A source of far wider elements would be left with very few in a run.
+      const int64_t most = access.unit > 2 * to.unit ? 2 * run : run;
       shape.GrowRun(
           access,
           access.written
               ? run
-              : std::min(run, ReadRunGoal(access, extents,
-                                          std::max(goals.call_run, read))));
+              : std::min(most, ReadRunGoal(access, extents,
+                                           std::max(goals.call_run, read))));
     }
     if (shape.Points() * goals.point_bytes > largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
