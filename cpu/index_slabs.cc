@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 
 #include "restride/cpu/elementwise.h"
 #include "restride/cpu/index_op.h"
@@ -12,6 +13,7 @@
 #include "restride/cpu/mover.h"
 #include "restride/cpu/operation.h"
 #include "restride/cpu/scheduler.h"
+#include "restride/cpu/sorted_positions.h"
 #include "restride/kernels/plan/nest.h"
 #include "restride/shape/dtype.h"
 
@@ -19,10 +21,22 @@ namespace restride::cpu {
 namespace {
 
 constexpr int64_t kSlabBytes = 48 << 10;
-static_assert(kSlabBytes <= kMaxBlockBytes);
+// Two share a stage.
+static_assert(2 * kSlabBytes <= kMaxBlockBytes);
 
 // What a slab has of each slice, at least: enough for whole lines.
 constexpr int64_t kLeastRowBytes = 2 * kLineBytes;
+// Sorted positions find their slices anywhere, and take more of each.
+constexpr int64_t kSortedRowBytes = 4 * kLineBytes;
+
+// From this length on, the table's rows of one slab are gone from L2 by the
+// next.
+constexpr int64_t kLongTableRow = 8 << 10;
+
+// The elements of a slice that repay sorting its index: in all, and for each
+// task, since every one sorts.
+constexpr int64_t kElementsWorthSorting = 128;
+constexpr int64_t kElementsOfATaskWorthSorting = 32;
 
 // With fewer positions, their lines stay in L1 from one row to the next.
 constexpr int64_t kManyPositions = 16;
@@ -39,6 +53,19 @@ bool SpreadsSlices(const IndexOp& op) {
   return !op.mode.add && compact.listed == width && compact.in_table == bytes &&
          bytes >= kLeastSpreadElements * width && bytes <= kLargeSliceBytes &&
          std::abs(op.plan.positions.axes[0].to) < kLineBytes;
+}
+
+// Whether the positions take several slabs, which would each fetch the same
+// lines of the table.
+bool SuitsSorting(const IndexOp& op, int64_t tasks) {
+  const int64_t count =
+      std::min(op.plan.positions.axes[0].extent, SortedPositions::kMost);
+  const int64_t row = op.plan.extent * std::abs(op.plan.stride);
+  return !SpreadsSlices(op) && count * kLeastRowBytes > 2 * kSlabBytes &&
+         row >= kLongTableRow && row <= count * 2 * kLineBytes &&
+         op.plan.slice.NumElements() >=
+             std::max(kElementsWorthSorting,
+                      kElementsOfATaskWorthSorting * tasks);
 }
 
 // Moves the `rows` of the slices, which lie `at` from their starts, for a range
@@ -91,6 +118,19 @@ void MoveSlab(const IndexOp& op, LoopSpan rows, Offsets at, Range positions,
   }
 }
 
+// The same for sorted positions, through a second stage.
+void MoveSortedSlab(SortedPositions& sorted, LoopSpan rows, Offsets at,
+                    Range positions, const Worker& worker) {
+  const auto [with_table, with_listed] = sorted.Split(
+      positions, rows, at, worker.scratch.sources[1].bytes + kSlabBytes);
+  Worker in_cache = worker;
+  in_cache.stream = false;
+  if (with_table.scatters) MoveIndexed(with_listed, in_cache, {});
+  MoveSlab(with_table, LoopsOf(with_table.plan.slice), {},
+           {0, positions.size()}, in_cache);
+  if (!with_table.scatters) MoveIndexed(with_listed, worker, {});
+}
+
 }  // namespace
 
 bool SuitsSlabs(const IndexOp& op) {
@@ -114,7 +154,8 @@ void MoveSlabs(const IndexOp& op, const Worker& worker, Share share) {
   if (SpreadsSlices(op))
     room = op.MayRepeat() ? CeilDiv(op.plan.slice.NumElements(), worker.tasks)
                           : elements;
-  room = std::max(room, kLeastRowBytes / width);
+  const bool sorts = SuitsSorting(op, worker.tasks);
+  room = std::max(room, (sorts ? kSortedRowBytes : kLeastRowBytes) / width);
 
   // A slab has the loops inside loop `cut`, and a part of that one.
   Loops rows(op.plan.slice.axes, op.plan.slice.axes + op.plan.slice.rank);
@@ -127,25 +168,38 @@ void MoveSlabs(const IndexOp& op, const Worker& worker, Share share) {
   }
   const Loop along = rows[cut];
   const int64_t length = std::min(room, along.extent);
-  const int64_t per_slab = elements / (inside * length);
+  const int64_t per_slab =
+      std::min(elements / (inside * length), sorts ? kFewPositions : count);
   const int64_t parts = CeilDiv(along.extent, length);
   const LoopSpan outer = LoopSpan(rows).subspan(cut + 1);
 
-  const int64_t chunks = CeilDiv(count, per_slab);
   const int64_t bands = parts * NumIterations(outer);
 
-  // One task has to meet all the positions that may name the same place.
-  const int64_t together = op.MayRepeat() ? chunks : 1;
-  const Range range = share.Of(bands * chunks / together);
-  for (int64_t i = range.begin * together; i < range.end * together; ++i) {
-    const int64_t band = i / chunks;
-    const int64_t first = band % parts * length;
-    rows[cut].extent = std::min(length, along.extent - first);
-    const Offsets at = LoopCursor(outer, band / parts).at();
-    const int64_t position = i % chunks * per_slab;
-    MoveSlab(op, LoopSpan(rows).first(cut + 1),
-             {at.to + first * along.to, at.from + first * along.from[0]},
-             {position, std::min(count, position + per_slab)}, worker);
+  const int64_t batches = sorts ? CeilDiv(count, SortedPositions::kMost) : 1;
+  for (int64_t b = 0; b < batches; ++b) {
+    const Range batch = Share{b, b + 1, batches}.Of(count);
+    std::optional<SortedPositions> sorted;
+    if (sorts) sorted.emplace(op, batch, worker.scratch);
+    const int64_t chunks = CeilDiv(batch.size(), per_slab);
+    // One task has to meet all the positions that may name the same place.
+    const int64_t together = op.MayRepeat() ? chunks : 1;
+    const Range range = share.Of(bands * chunks / together);
+    for (int64_t i = range.begin * together; i < range.end * together; ++i) {
+      const int64_t band = i / chunks;
+      const int64_t first = band % parts * length;
+      rows[cut].extent = std::min(length, along.extent - first);
+      const LoopSpan slab = LoopSpan(rows).first(cut + 1);
+      Offsets at = LoopCursor(outer, band / parts).at();
+      at = {at.to + first * along.to, at.from + first * along.from[0]};
+      const int64_t position = i % chunks * per_slab;
+      const Range some = {position,
+                          std::min(batch.size(), position + per_slab)};
+      if (sorted) {
+        MoveSortedSlab(*sorted, slab, at, some, worker);
+      } else {
+        MoveSlab(op, slab, at, some, worker);
+      }
+    }
   }
 }
 

@@ -33,6 +33,10 @@ constexpr int64_t kInnermostListLength =
 
 // A shorter list is repeated for several runs of the slices.
 constexpr int64_t kLeastListLength = 256;
+static_assert((std::max(kFewPositions, kLeastListLength) +
+               ListMover::kSpareEntries) *
+                  sizeof(Offsets) <=
+              kRoomOfFewPositions);
 
 // Fewer rows do not repay compiling their indices.
 constexpr int64_t kManyRows = 256;

@@ -2,6 +2,8 @@
 
 #include "restride/kernels/indexing.h"
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -168,6 +170,48 @@ TEST(IndexingTest, StagesSlabsOfATransposedTensor) {
           return Gather(on, table, ViewOf(places), 2,
                         out.Reshape(dims).Permute({1, 2, 0}), options);
         });
+  }
+}
+
+// With long rows the positions are sorted, which must not change which of two
+// wins, nor the order of a sum. The most take two batches.
+TEST(IndexingTest, SortsThePositionsOfATransposedTable) {
+  for (const auto& sizes : {std::array<int64_t, 3>{1001, 2100, 65},
+                            {903, 2500, 97},
+                            {30001, 9000, 64}}) {
+    const int64_t count = sizes[0];
+    const int64_t extent = sizes[1];
+    const int64_t rows = sizes[2];
+    std::vector<int32_t> places(count);
+    for (int64_t i = 0; i < count; ++i)
+      places[i] = static_cast<int32_t>(i * i % extent - i % 2 * extent);
+    // A whole slab has one place.
+    std::fill_n(places.begin(), 400, 0);
+    std::vector<float> values(2 * rows * std::max(count, extent));
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = 1 / static_cast<float>(i % 4099 + 1);
+    const auto first = [&](const std::vector<int64_t>& dims) {
+      return ViewOf(std::as_const(values))
+          .Slice(0, {0, dims[0] * dims[1] * dims[2]})
+          .Reshape(dims);
+    };
+    const ConstView table = first({2, rows, extent});
+    const std::vector<int64_t> dims = {count, 2, rows};
+    const ConstView listed = first(dims).Permute({1, 2, 0});
+    const int axis = static_cast<int>(count % 3);
+    ExpectAsReference<float>(
+        listed.num_elements(), 4, [&](const Backend& on, const View& out) {
+          return Gather(on, table.Flip(2 - axis), ViewOf(places), 2,
+                        out.Reshape(dims).Permute({1, 2, 0}).Flip(axis));
+        });
+    for (const bool add : {false, true}) {
+      ExpectAsReference<float>(
+          table.num_elements(), 4, [&](const Backend& on, const View& out) {
+            const View to = out.Reshape(table.shape().dims()).Flip(2 - axis);
+            return add ? ScatterAdd(on, listed, ViewOf(places), 2, to)
+                       : Scatter(on, listed.Flip(axis), ViewOf(places), 2, to);
+          });
+    }
   }
 }
 
