@@ -25,21 +25,25 @@ struct Pace {
   // Whether a block with room to spare reads runs as long as it writes.
   bool lengthens_reads;
   int64_t largest_block;
+  // Whether a block is larger if the next one leaves its last line partial.
+  bool spreads_partial_lines;
   // How far the prefetches run ahead: long enough for memory to answer.
   int64_t lookahead;
   int64_t least_blocks_ahead;
   int64_t free_fetches;
 };
 // Its blocks leave room in L1 for the sources.
-constexpr Pace kUsualPace = {256, 128, false, 20 << 10, 16 << 10, 2, 40};
+constexpr Pace kUsualPace = {256, 128, false, 20 << 10, false, 16 << 10, 2, 40};
 // Slow reads gain more by long runs than by that room.
-constexpr Pace kPaceOfSlowReads = {512, 256, true, 40 << 10, 8 << 10, 1, 16};
+constexpr Pace kPaceOfSlowReads = {512,  256,     true, 40 << 10,
+                                   true, 8 << 10, 1,    16};
 
 // The run at which writes reach their full speed, with a partial line at each
 // end.
 constexpr int64_t kRaggedRunBytes = 512;
 // The same for reads.
 constexpr int64_t kReadRunBytes = 2048;
+constexpr int64_t kBlockWithPartialLines = 16 << 10;
 
 // A set of L2 has few ways, and so few misses under way. Rows this far apart
 // share sets, and each is read in a run that spreads over several.
@@ -271,6 +275,29 @@ void RepeatFirst(const PerLoop& extents, absl::Span<const Access> operands,
   }
 }
 
+// In cache the walk follows the destination, so that threads share none of its
+// lines.
+absl::InlinedVector<int, 8> OrderOfWalk(Sizer& shape, const PerLoop& extents,
+                                        absl::Span<const Access> operands,
+                                        const Access& to,
+                                        absl::Span<const Cut> cuts, bool far) {
+  absl::InlinedVector<int, 8> order;
+  for (size_t i = 0; i < cuts.size(); ++i) {
+    if (cuts[i].count > 1) order.push_back(static_cast<int>(i));
+  }
+  const Access* const lead =
+      far ? LeadingSource(shape, extents, operands) : nullptr;
+  const absl::Span<const int64_t> followed =
+      (lead != nullptr ? *lead : to).strides;
+  std::sort(order.begin(), order.end(), [&](int a, int b) {
+    return Nearness(followed[a]) < Nearness(followed[b]);
+  });
+  RepeatFirst(extents,
+              lead != nullptr ? absl::MakeConstSpan(lead, 1) : operands,
+              absl::MakeSpan(order));
+  return order;
+}
+
 }  // namespace
 
 int64_t Access::BytesPerPoint() const {
@@ -309,6 +336,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
   // Ever shorter runs are tried until a block fits. If its runs turn out
   // ragged, that starts again from longer ones.
   bool ragged = false;
+  bool may_grow = pace.spreads_partial_lines && worker.stream && goals.halos;
   int64_t bytes = worker.far ? goals.far_bytes : goals.near_bytes;
   for (int64_t run = pace.whole_run;; run /= 2) {
     Sizer shape(extents, operands);
@@ -358,21 +386,14 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
       halo_loop = loop;
     }
 
-    for (size_t i = 0; i < cuts.size(); ++i) {
-      if (cuts[i].count > 1) order.push_back(static_cast<int>(i));
+    order = OrderOfWalk(shape, extents, operands, to, cuts, worker.far);
+    if (may_grow && loop >= 0 && halo == 0 && cuts[loop].count > 1 &&
+        order[0] != loop && !CutsWholeLines(to, loop, cuts[loop])) {
+      may_grow = false;
+      bytes = std::max(bytes, kBlockWithPartialLines);
+      run *= 2;  // To try the same again.
+      continue;
     }
-    // In cache the walk follows the destination, so that threads share none of
-    // its lines.
-    const Access* const lead =
-        worker.far ? LeadingSource(shape, extents, operands) : nullptr;
-    const absl::Span<const int64_t> followed =
-        (lead != nullptr ? *lead : to).strides;
-    std::sort(order.begin(), order.end(), [&](int a, int b) {
-      return Nearness(followed[a]) < Nearness(followed[b]);
-    });
-    RepeatFirst(extents,
-                lead != nullptr ? absl::MakeConstSpan(lead, 1) : operands,
-                absl::MakeSpan(order));
     const int64_t block_bytes = shape.Points() * traffic;
     lookahead = std::clamp<int64_t>(pace.lookahead / block_bytes,
                                     pace.least_blocks_ahead, kMaxLookahead);
