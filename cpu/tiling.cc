@@ -328,9 +328,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
   const Access& to = *std::find_if(operands.begin(), operands.end(),
                                    [](const Access& a) { return a.written; });
 
-  const Pace pace = worker.prefetch && ThisMachine().slow_reads
-                        ? kPaceOfSlowReads
-                        : kUsualPace;
+  const Pace pace = ThisMachine().slow_reads ? kPaceOfSlowReads : kUsualPace;
   const int64_t largest = std::max(goals.largest, pace.largest_block);
 
   // Ever shorter runs are tried until a block fits. If its runs turn out
