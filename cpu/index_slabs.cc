@@ -21,7 +21,6 @@ namespace restride::cpu {
 namespace {
 
 constexpr int64_t kSlabBytes = 48 << 10;
-// Two share a stage.
 static_assert(2 * kSlabBytes <= kMaxBlockBytes);
 
 // What a slab has of each slice, at least: enough for whole lines.
@@ -61,19 +60,29 @@ bool SuitsSorting(const IndexOp& op, int64_t tasks) {
   const int64_t count =
       std::min(op.plan.positions.axes[0].extent, SortedPositions::kMost);
   const int64_t row = op.plan.extent * std::abs(op.plan.stride);
-  return !SpreadsSlices(op) && count * kLeastRowBytes > 2 * kSlabBytes &&
-         row >= kLongTableRow && row <= count * 2 * kLineBytes &&
-         op.plan.slice.NumElements() >=
-             std::max(kElementsWorthSorting,
-                      kElementsOfATaskWorthSorting * tasks);
+  const int64_t elements = op.plan.slice.NumElements();
+  const bool several_slabs = count * kLeastRowBytes > 2 * kSlabBytes;
+  const bool share_lines = row <= 2 * count * kLineBytes;
+  // Tasks that cannot share the positions each need a part of the slices.
+  const bool busy_tasks =
+      !op.MayRepeat() || elements * SizeOf(op.dtype) >= tasks * kSortedRowBytes;
+  return !SpreadsSlices(op) && row >= kLongTableRow && several_slabs &&
+         share_lines && busy_tasks &&
+         elements >= std::max(kElementsWorthSorting,
+                              kElementsOfATaskWorthSorting * tasks);
+}
+
+// One of two. Only a sum of large slices has another use for this memory, and
+// it takes no slab.
+std::byte* SlabStage(const Worker& worker, int which) {
+  return worker.scratch.sources[1].bytes + which * kSlabBytes;
 }
 
 // Moves the `rows` of the slices, which lie `at` from their starts, for a range
 // of positions.
 void MoveSlab(const IndexOp& op, LoopSpan rows, Offsets at, Range positions,
               const Worker& worker) {
-  // Only a sum of large slices has a use for this one, and it takes no slab.
-  std::byte* const stage = worker.scratch.sources[1].bytes;
+  std::byte* const stage = SlabStage(worker, 0);
   const int64_t width = SizeOf(op.dtype);
   const Loop along = op.plan.positions.axes[0];
 
@@ -121,8 +130,8 @@ void MoveSlab(const IndexOp& op, LoopSpan rows, Offsets at, Range positions,
 // The same for sorted positions, through a second stage.
 void MoveSortedSlab(SortedPositions& sorted, LoopSpan rows, Offsets at,
                     Range positions, const Worker& worker) {
-  const auto [with_table, with_listed] = sorted.Split(
-      positions, rows, at, worker.scratch.sources[1].bytes + kSlabBytes);
+  const auto [with_table, with_listed] =
+      sorted.Split(positions, rows, at, SlabStage(worker, 1));
   Worker in_cache = worker;
   in_cache.stream = false;
   if (with_table.scatters) MoveIndexed(with_listed, in_cache, {});

@@ -10,7 +10,7 @@
 
 namespace restride::cpu {
 
-// With up to so many positions, it uses only so much of the scratch's room.
+// With up to so many positions, MoveIndexed uses only so much of the room.
 inline constexpr int64_t kFewPositions = 512;
 inline constexpr int64_t kRoomOfFewPositions = 16 << 10;
 

@@ -74,17 +74,28 @@ bool RowsInterleave(const plan::JoinPlan& plan, size_t p) {
   });
 }
 
+// The pieces of a panel share their direction of travel, so none of a split's
+// can be flipped.
+bool CanJoinAPanel(const plan::JoinPlan& plan, size_t p) {
+  const int64_t* const strides = plan.Strides(p);
+  return plan.pieces[p].dtype == plan.dtype &&
+         !(plan.splits && std::any_of(strides, strides + plan.loops.size(),
+                                      [](int64_t s) { return s < 0; }));
+}
+
 // Whether one panel can take all the pieces, so that the whole is passed over
 // once and in order. A block then has few rows, which is not enough for many
 // pieces, nor for one whose rows interleave.
 bool TakesWholeRows(const plan::JoinPlan& plan, int64_t position_bytes) {
-  if (plan.pieces.size() > kFewPieces ||
+  if (plan.pieces.size() < 2 || plan.pieces.size() > kFewPieces ||
       plan.loops[plan.axis].extent * position_bytes > kMaxWholeRow)
     return false;
   for (size_t p = 0; p < plan.pieces.size(); ++p) {
     // A wide piece of a join is faster without the stage.
     const bool wide = plan.pieces[p].extent * position_bytes > kMaxNarrowPiece;
-    if (RowsInterleave(plan, p) || (wide && !plan.splits)) return false;
+    if (!CanJoinAPanel(plan, p) || RowsInterleave(plan, p) ||
+        (wide && !plan.splits))
+      return false;
   }
   return true;
 }
@@ -106,26 +117,23 @@ size_t PanelLength(const plan::JoinPlan& plan, size_t first, bool far) {
   if (rows < kMinRows) return 0;
 
   const int64_t position_bytes = RowBytesPerPosition(plan);
+  if (far && TakesWholeRows(plan, position_bytes))
+    return plan.pieces.size() - first;
+
   const int64_t narrow = NarrowBytes(
       rows, rows * plan.loops[plan.axis].extent * position_bytes, far);
-  const bool whole_rows = far && TakesWholeRows(plan, position_bytes);
   int64_t row = 0;
   int64_t widest = 0;
   size_t end = first;
   for (; end < plan.pieces.size() && end - first < kMaxPanelPieces; ++end) {
-    const plan::JoinPlan::Piece& piece = plan.pieces[end];
-    const int64_t bytes = piece.extent * position_bytes;
-    const int64_t* const strides = plan.Strides(end);
-    // The pieces share their direction of travel, so none can be flipped.
-    const bool descends =
-        plan.splits && std::any_of(strides, strides + plan.loops.size(),
-                                   [](int64_t s) { return s < 0; });
+    const int64_t bytes = plan.pieces[end].extent * position_bytes;
     row += bytes;
     widest = std::max(widest, bytes);
-    const bool fits = bytes <= narrow && row <= (widest > kMaxInterleavedPiece
-                                                     ? kMaxPanelRow
-                                                     : kMaxInterleavedRow);
-    if (!(fits || whole_rows) || descends || piece.dtype != plan.dtype) break;
+    if (bytes > narrow ||
+        row > (widest > kMaxInterleavedPiece ? kMaxPanelRow
+                                             : kMaxInterleavedRow) ||
+        !CanJoinAPanel(plan, end))
+      break;
   }
   const size_t count = end - first;
   if (count < 2) return 0;

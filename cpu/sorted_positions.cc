@@ -12,7 +12,6 @@
 
 namespace restride::cpu {
 
-// A place lies in real memory, so its key cannot overflow.
 SortedPositions::SortedPositions(const IndexOp& op, Range positions,
                                  Scratch& scratch)
     : op_(op),
@@ -54,11 +53,18 @@ SortedPositions::Steps SortedPositions::Split(Range some, LoopSpan rows,
   with_listed.mode = {};
   with_listed.mode.distinct = true;
 
-  (op_.scatters ? at.to : at.from) += least * op_.plan.stride;
-  (op_.scatters ? with_listed : with_table).plan.slice = CanonicalNest(
-      ToStage(rows, width), stage, op_.plan.slice.from[0] + at.from);
-  (op_.scatters ? with_table : with_listed).plan.slice =
-      CanonicalNest(FromStage(rows, width), op_.plan.slice.to + at.to, stage);
+  const auto to_stage = [&](int64_t offset) {
+    return CanonicalNest(ToStage(rows, width), stage,
+                         op_.plan.slice.from[0] + at.from + offset);
+  };
+  const auto from_stage = [&](int64_t offset) {
+    return CanonicalNest(FromStage(rows, width),
+                         op_.plan.slice.to + at.to + offset, stage);
+  };
+  const int64_t in_table = least * op_.plan.stride;
+  with_table.plan.slice =
+      op_.scatters ? from_stage(in_table) : to_stage(in_table);
+  with_listed.plan.slice = op_.scatters ? to_stage(0) : from_stage(0);
   return steps;
 }
 

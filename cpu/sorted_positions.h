@@ -20,9 +20,9 @@ class SortedPositions {
       (sizeof(Scratch::room) - kRoomOfFewPositions) / sizeof(int64_t) -
       2 * kFewPositions;
 
-  // Positions with one place keep their order. The op has one loop of them, a
-  // stride other than 0, and no bad index. It uses the room that MoveIndexed
-  // leaves.
+  // Positions with one place keep their order. The op has one loop of them, an
+  // extent below INT64_MAX / kMost, and no bad index. They are kept in the room
+  // that MoveIndexed leaves.
   SortedPositions(const IndexOp& op, Range positions, Scratch& scratch);
 
   // An op in two steps, which meet in a stage that has a slice after another.

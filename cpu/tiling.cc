@@ -43,6 +43,8 @@ constexpr Pace kPaceOfSlowReads = {512,  256,     true, 40 << 10,
 constexpr int64_t kRaggedRunBytes = 512;
 // The same for reads.
 constexpr int64_t kReadRunBytes = 2048;
+
+// Over this much, the cost of two partial lines is spread thin.
 constexpr int64_t kBlockWithPartialLines = 16 << 10;
 
 // A set of L2 has few ways, and so few misses under way. Rows this far apart
@@ -341,7 +343,8 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
     for (const Access& access : operands) {
       // Ragged runs leave no room for long reads.
       const int64_t read = ragged ? kLineBytes : pace.short_read;
-      // A source of far wider elements would be left with very few in a run.
+      // A source with far more bytes at each point, as that of a cast or a
+      // split may have, would be left with very few points in a run.
       const int64_t most = access.unit > 2 * to.unit ? 2 * run : run;
       shape.GrowRun(
           access,
