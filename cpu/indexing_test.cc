@@ -176,9 +176,9 @@ TEST(IndexingTest, StagesSlabsOfATransposedTensor) {
 // With long rows the positions are sorted, which must not change which of two
 // wins, nor the order of a sum. The most take two batches.
 TEST(IndexingTest, SortsThePositionsOfATransposedTable) {
-  for (const auto& sizes : {std::array<int64_t, 3>{1001, 2100, 65},
+  for (const auto& sizes : {std::array<int64_t, 3>{1001, 2100, 131},
                             {903, 2500, 97},
-                            {30001, 9000, 64}}) {
+                            {30001, 9000, 96}}) {
     const int64_t count = sizes[0];
     const int64_t extent = sizes[1];
     const int64_t rows = sizes[2];
