@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <type_traits>
 #include <utility>
 
@@ -16,6 +17,7 @@
 #include "hwy/highway.h"
 #include "restride/cpu/divide-inl.h"
 #include "restride/cpu/elements-inl.h"
+#include "restride/cpu/map_row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
@@ -65,12 +67,27 @@ HWY_INLINE hn::Vec<D> Extreme(D /*d*/, hn::Vec<D> a, hn::Vec<D> b) {
   }
 }
 
+// Bytes are multiplied where they lie in lanes of 16 bits.
+template <class D>
+HWY_INLINE hn::Vec<D> Multiply(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (sizeof(hn::TFromD<D>) > 1) {
+    return hn::Mul(a, b);
+  } else {
+    const hn::Repartition<uint16_t, D> d16;
+    const auto x = hn::BitCast(d16, a);
+    const auto y = hn::BitCast(d16, b);
+    const auto lower = hn::Set(d16, 0xFF);
+    const auto upper = hn::Mul(hn::ShiftRight<8>(x), hn::AndNot(lower, y));
+    return hn::BitCast(d, hn::OrAnd(upper, hn::Mul(x, y), lower));
+  }
+}
+
 // A mask for a comparison, and otherwise a vector.
 template <BinaryOp kOp, class D>
 HWY_INLINE auto Compute(D d, hn::Vec<D> a, hn::Vec<D> b) {
   if constexpr (kOp == BinaryOp::kAdd) return hn::Add(a, b);
   if constexpr (kOp == BinaryOp::kSub) return hn::Sub(a, b);
-  if constexpr (kOp == BinaryOp::kMul) return hn::Mul(a, b);
+  if constexpr (kOp == BinaryOp::kMul) return Multiply(d, a, b);
   if constexpr (kOp == BinaryOp::kDiv) return hn::Div(a, b);
   if constexpr (kOp == BinaryOp::kDivTrunc) return hn::Trunc(hn::Div(a, b));
   if constexpr (kOp == BinaryOp::kDivFloor) return FloorDivideLanes(d, a, b);
@@ -84,20 +101,6 @@ HWY_INLINE auto Compute(D d, hn::Vec<D> a, hn::Vec<D> b) {
   if constexpr (kOp == BinaryOp::kLessEqual) return hn::Le(a, b);
 }
 
-template <BinaryOp kOp, typename T, class D>
-HWY_INLINE Elements<Result<kOp, T>, D> ApplyLanes(D d, Elements<T, D> a,
-                                                  Elements<T, D> b, bool& ok) {
-  if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 4) {
-    return DivideAsDoubles<kOp, T>(d, Unpack<T>(d, a), Unpack<T>(d, b), ok);
-  } else if constexpr (kDividesIntegers<kOp, T>) {
-    return DivideIntegers<kOp>(d, a, b, ok);
-  } else if constexpr (IsComparison(kOp)) {
-    return ToBools(d, Compute<kOp>(d, Unpack<T>(d, a), Unpack<T>(d, b)));
-  } else {
-    return Pack<T>(d, Compute<kOp>(d, Unpack<T>(d, a), Unpack<T>(d, b)));
-  }
-}
-
 // A vector of bf16 as two of f32, its even and its odd elements, which takes no
 // shuffle. A NaN that comes of bf16 operands has no low bits, and so survives
 // plain rounding.
@@ -105,7 +108,7 @@ template <BinaryOp kOp, class D>
 HWY_INLINE hn::Vec<D> ApplyToBF16Pairs(D d, hn::Vec<D> a, hn::Vec<D> b) {
   const hn::Rebind<float, D> df;
   const hn::Repartition<uint16_t, D> d16;
-  const auto compute = [&](hn::Vec<D> x, hn::Vec<D> y) HWY_ATTR {
+  const auto compute = [&](hn::Vec<D> x, hn::Vec<D> y) RESTRIDE_INLINED {
     return hn::BitCast(
         d, Compute<kOp>(df, hn::BitCast(df, x), hn::BitCast(df, y)));
   };
@@ -122,41 +125,64 @@ HWY_INLINE hn::Vec<D> ApplyToBF16Pairs(D d, hn::Vec<D> a, hn::Vec<D> b) {
   return hn::BitCast(d, hn::MaskedAddOr(kept, up, kept, one));
 }
 
+// A vector of results, from the loaders of the two sources.
+template <BinaryOp kOp, typename T, class Load>
+HWY_INLINE auto Apply(Load a, Load b, bool& ok) {
+  const hn::ScalableTag<Working<kOp, T>> d;
+  const hn::ScalableTag<Lane<T>> out;
+  const auto lanes = [&](Load load, size_t first) RESTRIDE_INLINED {
+    return Unpack<T>(d, load(hn::Rebind<Lane<T>, decltype(d)>(), first));
+  };
+  if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 4) {
+    return Packed<Values::kAny>(out, [&](size_t i) RESTRIDE_INLINED {
+      return DivideAsDoubles<kOp>(d, lanes(a, i), lanes(b, i), ok);
+    });
+  } else if constexpr (kDividesIntegers<kOp, T>) {
+    return DivideIntegers<kOp>(d, a(d, 0), b(d, 0), ok);
+  } else if constexpr (IsComparison(kOp)) {
+    return Bools(d, [&](size_t i) RESTRIDE_INLINED {
+      return Compute<kOp>(d, lanes(a, i), lanes(b, i));
+    });
+  } else if constexpr (std::is_same_v<T, numeric::BF16> &&
+                       kOp != BinaryOp::kDivFloor) {
+    const hn::ScalableTag<uint32_t> pairs;
+    return ApplyToBF16Pairs<kOp>(pairs, a(pairs, 0), b(pairs, 0));
+  } else if constexpr (numeric::kIsNarrowFloat<T>) {
+    return Packed(out, [&](size_t i) RESTRIDE_INLINED {
+      return NarrowLanes<T>(d, Compute<kOp>(d, lanes(a, i), lanes(b, i)));
+    });
+  } else {
+    return Compute<kOp>(d, a(d, 0), b(d, 0));
+  }
+}
+
 template <BinaryOp kOp, typename T>
 HWY_FLATTEN bool VectorRows(const std::byte* a, const std::byte* b,
                             std::byte* out, const Rows& rows) {
+  constexpr size_t kOut = sizeof(Result<kOp, T>);
   // A copy, which the stores through byte pointers cannot alias.
   const Rows own = rows;
-  // A repeated element is read from here, a whole vector of it.
-  const hn::ScalableTag<numeric::Unsigned<sizeof(T)>> bits;
-  HWY_ALIGN std::byte vector[hn::MaxLanes(bits) * sizeof(T)];
-  const auto source = [&](int s, const std::byte* at) HWY_ATTR -> RowSource {
+  // A repeated element is read from here, once for each result of a vector.
+  using Bits = numeric::Unsigned<sizeof(T)>;
+  const hn::ScalableTag<Bits> bits;
+  HWY_ALIGN Bits copies[kVectorBytes / kOut];
+  const auto source = [&](int s, const std::byte* at)
+                          RESTRIDE_INLINED -> RowSource {
     if (!own.repeats[s]) return {at};
-    numeric::Unsigned<sizeof(T)> element;
+    Bits element;
     std::memcpy(&element, at, sizeof(T));
-    StoreElements(hn::Set(bits, element), bits, vector);
-    return {vector, /*moves=*/false};
+    for (size_t i = 0; i < std::size(copies); i += hn::Lanes(bits))
+      hn::Store(hn::Set(bits, element), bits, copies + i);
+    return {reinterpret_cast<const std::byte*>(copies), /*moves=*/false};
   };
 
-  using D = hn::ScalableTag<Working<kOp, T>>;
-  constexpr bool kPairs = std::is_same_v<T, numeric::BF16> &&
-                          !IsComparison(kOp) && kOp != BinaryOp::kDivFloor;
-  using In = hn::Rebind<std::conditional_t<kPairs, uint32_t, Lane<T>>, D>;
-  using Out =
-      std::conditional_t<kPairs, In, hn::Rebind<Lane<Result<kOp, T>>, D>>;
   bool ok = true;
-  const auto apply = [&](hn::Vec<In> x, hn::Vec<In> y) HWY_ATTR {
-    if constexpr (kPairs) {
-      return ApplyToBF16Pairs<kOp>(In(), x, y);
-    } else {
-      return ApplyLanes<kOp, T>(D(), x, y, ok);
-    }
-  };
+  const auto apply = [&](auto x, auto y)
+                         RESTRIDE_INLINED { return Apply<kOp, T>(x, y, ok); };
   for (int64_t row = 0; row < own.count; ++row) {
-    MapRow<hn::MaxLanes(D()) * (kPairs ? 2 : 1)>(
-        In(), Out(), apply, out + row * own.to_pitch, own.length, own.stores,
-        source(0, a + row * own.from_pitch[0]),
-        source(1, b + row * own.from_pitch[1]));
+    MapRow<sizeof(T), kOut>(apply, out + row * own.to_pitch, own.length,
+                            own.stores, source(0, a + row * own.from_pitch[0]),
+                            source(1, b + row * own.from_pitch[1]));
   }
   return ok;
 }

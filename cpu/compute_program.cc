@@ -175,7 +175,7 @@ class ComputeProgram : public BlockProgram {
 
   // The fewest loops that make a long row, or else all of them.
   size_t RowRank(LoopSpan loops) const {
-    int64_t bytes = std::max(operation_.to_width, operation_.from_width);
+    int64_t bytes = std::max(operation_.to_width, operation_.row_width());
     size_t rank = 0;
     for (; rank < loops.size() && bytes < kLongRowBytes; ++rank)
       bytes *= loops[rank].extent;

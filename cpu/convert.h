@@ -16,8 +16,14 @@ namespace restride::cpu {
 using ConvertFn = void (*)(const std::byte* from, std::byte* to,
                            const Rows& rows);
 
-// The row function for this CPU; null if either dtype is complex. From a dtype
-// to itself it keeps every bit.
+// Whether a cast is a plain copy.
+constexpr bool KeepsBits(DType from, DType to) {
+  return from == to ||
+         (IsInteger(from) && IsInteger(to) && SizeOf(from) == SizeOf(to));
+}
+
+// The row function for this CPU; null if the cast keeps the bits, or if either
+// dtype is complex.
 ConvertFn FindConvert(DType from, DType to, Overflow overflow);
 
 }  // namespace restride::cpu

@@ -15,7 +15,7 @@
 #include "absl/numeric/bits.h"
 #include "absl/numeric/int128.h"
 #include "hwy/highway.h"
-#include "restride/cpu/elements-inl.h"
+#include "restride/cpu/map_row-inl.h"
 #include "restride/cpu/rows.h"
 #include "restride/kernels/numeric/element_types.h"
 #include "restride/kernels/op_kinds.h"
@@ -23,11 +23,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
 
-// `a` and `b` hold integers of type T, of 32 bits, as doubles. Rounding cannot
-// move a quotient onto or across a whole number.
-template <BinaryOp kOp, typename T, class D>
-HWY_INLINE Elements<T, D> DivideAsDoubles(D d, hn::Vec<D> a, hn::Vec<D> b,
-                                          bool& ok) {
+// `a` and `b` hold integers of 32 bits, as doubles. Rounding cannot
+// move a quotient onto or across a whole number. Each is the lower half of its
+// lane.
+template <BinaryOp kOp, class D>
+HWY_INLINE auto DivideAsDoubles(D d, hn::Vec<D> a, hn::Vec<D> b, bool& ok) {
   const auto by_zero = hn::Eq(b, hn::Zero(d));
   ok &= hn::AllFalse(d, by_zero);
   const auto quotient = hn::IfThenZeroElse(by_zero, hn::Div(a, b));
@@ -36,8 +36,7 @@ HWY_INLINE Elements<T, D> DivideAsDoubles(D d, hn::Vec<D> a, hn::Vec<D> b,
   // Where floats lie 1 apart, their low bits are the two's complement.
   const auto anchored =
       hn::Add(whole, hn::Set(d, hwy::MantissaEnd<double>() * 3 / 2));
-  return Wrap(hn::Rebind<T, D>(),
-              hn::BitCast(hn::RebindToUnsigned<D>(), anchored));
+  return hn::BitCast(hn::RebindToUnsigned<D>(), anchored);
 }
 
 // `divide` takes the magnitudes, of which `b` has no zero. The least value over
@@ -83,7 +82,7 @@ HWY_INLINE V DivideWide(V a, V b) {
   if (hn::AllBits0(d, hn::ShiftRight<51>(hn::Or(a, b)))) {
     // From here on, the low bits of a double are those of an integer.
     const auto anchor = hn::Set(df, hwy::MantissaEnd<double>());
-    const auto as_double = [&](V v) HWY_ATTR {
+    const auto as_double = [&](V v) RESTRIDE_INLINED {
       return hn::Sub(hn::Or(hn::BitCast(df, v), anchor), anchor);
     };
     const auto whole = hn::Trunc(hn::Div(as_double(a), as_double(b)));
@@ -113,7 +112,7 @@ HWY_INLINE V DivideUnsigned(V a, V b) {
     HWY_UNROLL(4)
     for (int shift = 0; shift < 32; shift += kBits) {
       // Both lie equally far up, which their quotient does not feel.
-      const auto part = [&](V v) HWY_ATTR {
+      const auto part = [&](V v) RESTRIDE_INLINED {
         const auto bits = hn::BitCast(du, v);
         return hn::ConvertTo(
             df,
@@ -139,7 +138,7 @@ HWY_INLINE hn::Vec<D> DivideIntegers(D d, hn::Vec<D> a, hn::Vec<D> b,
   return DivideMagnitudes<kOp>(
       d, hn::IfThenZeroElse(by_zero, a),
       hn::IfThenElse(by_zero, hn::Set(d, 1), b),
-      DivideUnsigned<hn::Vec<hn::RebindToUnsigned<D>>>);
+      [](auto x, auto y) RESTRIDE_INLINED { return DivideUnsigned(x, y); });
 }
 
 // A function that divides unsigned lanes by `divisor`, with a product and two
@@ -152,7 +151,7 @@ HWY_INLINE auto Divider(D d, U divisor) {
       d, static_cast<U>(
              (((Wide{1} << log) - divisor) << (8 * sizeof(U))) / divisor + 1));
   const int first_shift = std::min(log, 1);
-  return [=](hn::Vec<D> x, hn::Vec<D> /*divisor*/) HWY_ATTR {
+  return [=](hn::Vec<D> x, hn::Vec<D> /*divisor*/) RESTRIDE_INLINED {
     const auto high = hn::MulHigh(x, factor);
     return hn::ShiftRightSame(
         hn::Add(high, hn::ShiftRightSame(hn::Sub(x, high), first_shift)),
@@ -166,8 +165,8 @@ template <class D>
 HWY_INLINE auto Divider(D d, uint8_t divisor) {
   const hn::Repartition<uint16_t, D> d16;
   const auto factor = hn::Set(d16, static_cast<uint16_t>(0xFFFF / divisor));
-  return [=](hn::Vec<D> x, hn::Vec<D> /*divisor*/) HWY_ATTR {
-    const auto upper = [&](auto pairs) HWY_ATTR {
+  return [=](hn::Vec<D> x, hn::Vec<D> /*divisor*/) RESTRIDE_INLINED {
+    const auto upper = [&](auto pairs) RESTRIDE_INLINED {
       return hn::MulHigh(hn::Or(pairs, hn::Set(d16, 0xFF)), factor);
     };
     const auto pairs = hn::BitCast(d16, x);
@@ -186,10 +185,10 @@ HWY_FLATTEN void DivideRowBy(T divisor, const std::byte* a, std::byte* out,
   const auto bits = static_cast<U>(divisor);
   const auto divide =
       Divider(hn::ScalableTag<U>(), static_cast<U>(divisor > 0 ? bits : -bits));
-  MapRow<hn::MaxLanes(d)>(
-      d, d,
-      [&](hn::Vec<decltype(d)> x) HWY_ATTR {
-        return DivideMagnitudes<kOp>(d, x, hn::Set(d, divisor), divide);
+  MapRow<sizeof(T), sizeof(T)>(
+      [&](auto load) RESTRIDE_INLINED {
+        return DivideMagnitudes<kOp>(d, load(d, 0), hn::Set(d, divisor),
+                                     divide);
       },
       out, length, stores, RowSource{a});
 }

@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "restride/cpu/convert.h"
 #include "restride/cpu/scheduler.h"
 #include "restride/kernels/op_kinds.h"
 #include "restride/kernels/plan/join.h"
@@ -15,7 +16,7 @@ namespace restride::cpu {
 // Whether a validated copy is empty, or of a view onto itself.
 inline bool MovesNothing(const ConstView& from, const View& to) {
   return to.num_elements() == 0 ||
-         (from.data() == to.data() && from.dtype() == to.dtype());
+         (from.data() == to.data() && KeepsBits(from.dtype(), to.dtype()));
 }
 
 // A join or a split.

@@ -3,6 +3,7 @@
 #ifndef RESTRIDE_CPU_OPERATION_H_
 #define RESTRIDE_CPU_OPERATION_H_
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -42,7 +43,8 @@ struct Operation {
   }
   static Operation Convert(DType from, DType to, Overflow overflow) {
     return {SizeOf(to), SizeOf(from),
-            from == to ? nullptr : FindConvert(from, to, overflow), nullptr};
+            KeepsBits(from, to) ? nullptr : FindConvert(from, to, overflow),
+            nullptr};
   }
   static Operation Binary(BinaryOp op, DType dtype) {
     return {IsComparison(op) ? 1 : SizeOf(dtype), SizeOf(dtype), nullptr,
@@ -50,6 +52,10 @@ struct Operation {
   }
 
   bool copies() const { return convert == nullptr && binary == nullptr; }
+
+  // What an element adds to the length of a row. One whose results fill no
+  // vector is short, however wide its sources.
+  int64_t row_width() const { return std::min(from_width, 4 * to_width); }
 
   // Returns false if it met an integer zero divisor.
   template <int N>

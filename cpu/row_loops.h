@@ -27,7 +27,7 @@ bool HasRows(const plan::Nest<N>& nest, const Operation& operation,
   if (nest.rank == 0) return true;
   const plan::Axis<N>& row = nest.axes[0];
   const auto still = std::count(row.from, row.from + N, 0);
-  return row.extent * operation.from_width >= bytes &&
+  return row.extent * operation.row_width() >= bytes &&
          row.to == operation.to_width &&
          still <= (N == 2 || operation.copies() ? 1 : 0) &&
          still + std::count(row.from, row.from + N, operation.from_width) == N;

@@ -10,9 +10,7 @@ namespace restride::cpu {
 
 enum class Stores : bool {
   kCached,
-  // Past the cache, where the results fill vectors of 16 bytes. They must be
-  // whole lines.
-  kStreamed,
+  kStreamed,  // Past the cache. The results must be whole lines.
 };
 
 // Dense rows of elements.

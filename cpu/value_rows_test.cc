@@ -1,9 +1,12 @@
 // Holds the dense row kernels, on every SIMD target that this machine runs, and
 // the scalar forms that they mirror, to the reference.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
+#include <limits>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -174,9 +177,8 @@ void CheckCast(DType from, const Bytes& source, DType to, Overflow overflow) {
     reference::ConvertElement(from, &source[i * SizeOf(from)], to, overflow,
                               &expected[i * SizeOf(to)]);
   }
-  // A cast to the same dtype is a move, which the scalar form is not.
   for (const auto& [name, convert] :
-       Variants(from == to ? nullptr : FindScalarConvert(from, to, overflow),
+       Variants(FindScalarConvert(from, to, overflow),
                 [&] { return FindConvert(from, to, overflow); })) {
     SCOPED_TRACE(absl::StrCat(name, ": ", from, " to ", to, ", overflow ",
                               static_cast<int>(overflow)));
@@ -188,7 +190,7 @@ TEST(ValueRows, EveryCastMatchesTheReference) {
   for (const DType from : AllDTypes()) {
     const Bytes source = IsComplex(from) ? Bytes() : test::CastSources(from);
     for (const DType to : AllDTypes()) {
-      if (IsComplex(from) || IsComplex(to)) {
+      if (IsComplex(from) || IsComplex(to) || KeepsBits(from, to)) {
         EXPECT_EQ(FindConvert(from, to, Overflow::kIeee), nullptr);
         continue;
       }
@@ -198,6 +200,58 @@ TEST(ValueRows, EveryCastMatchesTheReference) {
         CheckCast(from, source, to, Overflow::kSaturate);
       }
     }
+  }
+}
+
+// Each value often enough to fill a vector, and then each once.
+template <typename T>
+Bytes AloneAndMixed(const std::vector<T>& values) {
+  std::vector<T> all;
+  for (const T value : values) all.insert(all.end(), 64 / sizeof(T), value);
+  all.insert(all.end(), values.begin(), values.end());
+  const auto* const bytes = reinterpret_cast<const std::byte*>(all.data());
+  return Bytes(bytes, bytes + all.size() * sizeof(T));
+}
+
+// Integers of every length that lie on, and next to, the ties of each float.
+template <typename T>
+std::vector<T> NearTies(std::initializer_list<int> digits_of_floats) {
+  std::vector<T> values;
+  for (const int digits : digits_of_floats) {
+    for (int top = digits; top < std::numeric_limits<T>::digits; ++top) {
+      for (const T halves : {1, 3}) {
+        const T tie = (T{1} << top) + (halves << (top - digits));
+        values.insert(values.end(), {tie - 1, tie, tie + 1});
+        values.insert(values.end(), {-tie - 1, -tie, -tie + 1});
+      }
+    }
+  }
+  return values;
+}
+
+TEST(ValueRows, WideNumbersNextToATieAreRoundedOnce) {
+  const Bytes words = AloneAndMixed(NearTies<uint32_t>({3, 4, 8, 11}));
+  const Bytes longs = AloneAndMixed(NearTies<uint64_t>({3, 4, 8, 11, 24}));
+  // Subnormal results have fewer digits.
+  std::vector<double> doubles;
+  for (const int exponent : {-150, -137, -134, -133, -130, -126, -25, -24, -17,
+                             -14, -10, -9, -6, 0, 8, 15, 127}) {
+    for (int digits = 0; digits <= 11; ++digits) {
+      for (const int halves : {0, 1, 3}) {
+        const double tie =
+            std::ldexp(1 + std::ldexp(halves, -digits), exponent);
+        doubles.insert(doubles.end(), {std::nextafter(tie, 0), tie,
+                                       -std::nextafter(tie, 2 * tie)});
+      }
+    }
+  }
+  for (const DType to : {DType::kF32, DType::kF16, DType::kBF16,
+                         DType::kF8E4M3FN, DType::kF8E5M2}) {
+    CheckCast(DType::kI32, words, to, Overflow::kIeee);
+    CheckCast(DType::kU32, words, to, Overflow::kIeee);
+    CheckCast(DType::kI64, longs, to, Overflow::kIeee);
+    CheckCast(DType::kU64, longs, to, Overflow::kIeee);
+    CheckCast(DType::kF64, AloneAndMixed(doubles), to, Overflow::kIeee);
   }
 }
 
@@ -288,7 +342,7 @@ TEST(ValueRows, ACastOfRowsIsThatOfEach) {
   const Bytes source = Noise(8000);
   for (const auto& [from, to] : {std::pair(DType::kF32, DType::kBF16),
                                  std::pair(DType::kU8, DType::kF64),
-                                 std::pair(DType::kI32, DType::kU32)}) {
+                                 std::pair(DType::kF64, DType::kU8)}) {
     for (const auto& [name, convert] :
          Variants(ConvertFn(), [&, f = from, t = to] {
            return FindConvert(f, t, Overflow::kIeee);
