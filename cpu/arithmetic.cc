@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <iterator>
 #include <type_traits>
 #include <utility>
 
@@ -17,7 +16,7 @@
 #include "hwy/highway.h"
 #include "restride/cpu/divide-inl.h"
 #include "restride/cpu/elements-inl.h"
-#include "restride/cpu/map_row-inl.h"
+#include "restride/cpu/map_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
@@ -126,11 +125,11 @@ HWY_INLINE hn::Vec<D> ApplyToBF16Pairs(D d, hn::Vec<D> a, hn::Vec<D> b) {
 }
 
 // A vector of results, from the loaders of the two sources.
-template <BinaryOp kOp, typename T, class Load>
-HWY_INLINE auto Apply(Load a, Load b, bool& ok) {
+template <BinaryOp kOp, typename T, class A, class B>
+HWY_INLINE auto Apply(A a, B b, bool& ok) {
   const hn::ScalableTag<Working<kOp, T>> d;
   const hn::ScalableTag<Lane<T>> out;
-  const auto lanes = [&](Load load, size_t first) RESTRIDE_INLINED {
+  const auto lanes = [&](auto load, size_t first) RESTRIDE_INLINED {
     return Unpack<T>(d, load(hn::Rebind<Lane<T>, decltype(d)>(), first));
   };
   if constexpr (kDividesIntegers<kOp, T> && sizeof(T) == 4) {
@@ -156,40 +155,46 @@ HWY_INLINE auto Apply(Load a, Load b, bool& ok) {
   }
 }
 
-template <BinaryOp kOp, typename T>
-HWY_FLATTEN bool VectorRows(const std::byte* a, const std::byte* b,
-                            std::byte* out, const Rows& rows) {
-  constexpr size_t kOut = sizeof(Result<kOp, T>);
-  // A copy, which the stores through byte pointers cannot alias.
-  const Rows own = rows;
-  // A repeated element is read from here, once for each result of a vector.
-  using Bits = numeric::Unsigned<sizeof(T)>;
-  const hn::ScalableTag<Bits> bits;
-  HWY_ALIGN Bits copies[kVectorBytes / kOut];
-  const auto source = [&](int s, const std::byte* at)
-                          RESTRIDE_INLINED -> RowSource {
-    if (!own.repeats[s]) return {at};
-    Bits element;
-    std::memcpy(&element, at, sizeof(T));
-    for (size_t i = 0; i < std::size(copies); i += hn::Lanes(bits))
-      hn::Store(hn::Set(bits, element), bits, copies + i);
-    return {reinterpret_cast<const std::byte*>(copies), /*moves=*/false};
-  };
-
+template <BinaryOp kOp, typename T, class A, class B>
+HWY_NOINLINE bool ApplyToRows(const std::byte* a, const std::byte* b,
+                              std::byte* out, const Rows& rows) {
   bool ok = true;
-  const auto apply = [&](auto x, auto y)
-                         RESTRIDE_INLINED { return Apply<kOp, T>(x, y, ok); };
-  for (int64_t row = 0; row < own.count; ++row) {
-    MapRow<sizeof(T), kOut>(apply, out + row * own.to_pitch, own.length,
-                            own.stores, source(0, a + row * own.from_pitch[0]),
-                            source(1, b + row * own.from_pitch[1]));
-  }
+  MapRows<sizeof(T), sizeof(Result<kOp, T>)>(
+      [&](auto x, auto y) RESTRIDE_INLINED { return Apply<kOp, T>(x, y, ok); },
+      out, rows, Source<A>{a, rows.from_pitch[0]},
+      Source<B>{b, rows.from_pitch[1]});
   return ok;
 }
 
+template <BinaryFn kRows>
+bool Swapped(const std::byte* a, const std::byte* b, std::byte* out,
+             const Rows& rows) {
+  Rows swapped = rows;
+  std::swap(swapped.from_pitch[0], swapped.from_pitch[1]);
+  std::swap(swapped.repeats[0], swapped.repeats[1]);
+  return kRows(b, a, out, swapped);
+}
+
 template <BinaryOp kOp, typename T>
-HWY_FLATTEN bool DivideRows(const std::byte* a, const std::byte* b,
-                            std::byte* out, const Rows& rows) {
+bool VectorRows(const std::byte* a, const std::byte* b, std::byte* out,
+                const Rows& rows) {
+  using Still = StillRow<numeric::Unsigned<sizeof(T)>>;
+  constexpr BinaryFn kSecondStill = ApplyToRows<kOp, T, DenseRow, Still>;
+  if (rows.repeats[1]) return kSecondStill(a, b, out, rows);
+  if (!rows.repeats[0])
+    return ApplyToRows<kOp, T, DenseRow, DenseRow>(a, b, out, rows);
+  if constexpr (kOp == BinaryOp::kAdd || kOp == BinaryOp::kMul ||
+                kOp == BinaryOp::kMinimum || kOp == BinaryOp::kMaximum ||
+                kOp == BinaryOp::kEqual || kOp == BinaryOp::kNotEqual) {
+    return Swapped<kSecondStill>(a, b, out, rows);
+  } else {
+    return ApplyToRows<kOp, T, Still, DenseRow>(a, b, out, rows);
+  }
+}
+
+template <BinaryOp kOp, typename T>
+bool DivideRows(const std::byte* a, const std::byte* b, std::byte* out,
+                const Rows& rows) {
   // A shorter row does not repay finding the factor.
   constexpr size_t kLeastLength = 64;
   if (!rows.repeats[1] || rows.length < kLeastLength)
@@ -208,15 +213,6 @@ HWY_FLATTEN bool DivideRows(const std::byte* a, const std::byte* b,
     }
   }
   return ok;
-}
-
-template <BinaryFn kRows>
-bool Swapped(const std::byte* a, const std::byte* b, std::byte* out,
-             const Rows& rows) {
-  Rows swapped = rows;
-  std::swap(swapped.from_pitch[0], swapped.from_pitch[1]);
-  std::swap(swapped.repeats[0], swapped.repeats[1]);
-  return kRows(b, a, out, swapped);
 }
 
 // Ops that give the same bits share one function.

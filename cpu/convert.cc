@@ -16,7 +16,7 @@
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
 #include "restride/cpu/elements-inl.h"
-#include "restride/cpu/map_row-inl.h"
+#include "restride/cpu/map_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
@@ -173,34 +173,21 @@ HWY_INLINE auto Convert(const Load& load) {
   }
 }
 
-template <size_t kIn, size_t kOut, class Map>
-HWY_INLINE void MapRows(const Map& map, const std::byte* from, std::byte* to,
-                        const Rows& rows) {
-  // A copy, which the stores through byte pointers cannot alias.
-  const Rows own = rows;
-  for (int64_t row = 0; row < own.count; ++row) {
-    MapRow<kIn, kOut>(map, to + row * own.to_pitch, own.length, own.stores,
-                      RowSource{from + row * own.from_pitch[0]});
-  }
-}
-
 template <typename From, typename To, Overflow kOverflow = Overflow::kIeee>
-HWY_FLATTEN void Direct(const std::byte* from, std::byte* to,
-                        const Rows& rows) {
+void Direct(const std::byte* from, std::byte* to, const Rows& rows) {
   MapRows<sizeof(From), sizeof(To)>(
       [](auto load)
           RESTRIDE_INLINED { return Convert<From, To, kOverflow>(load); },
-      from, to, rows);
+      to, rows, Source<DenseRow>{from, rows.from_pitch[0]});
 }
 
 template <typename From>
-HWY_FLATTEN void ToOddF32(const std::byte* from, std::byte* to,
-                          const Rows& rows) {
+void ToOddF32(const std::byte* from, std::byte* to, const Rows& rows) {
   MapRows<sizeof(From), sizeof(float)>(
       [](auto load) RESTRIDE_INLINED {
         return Floats<float, From, Rounding::kOdd>(load, 0);
       },
-      from, to, rows);
+      to, rows, Source<DenseRow>{from, rows.from_pitch[0]});
 }
 
 HWY_NOINLINE void ConvertTwice(const std::byte* from, std::byte* to,

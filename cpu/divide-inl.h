@@ -15,7 +15,7 @@
 #include "absl/numeric/bits.h"
 #include "absl/numeric/int128.h"
 #include "hwy/highway.h"
-#include "restride/cpu/map_row-inl.h"
+#include "restride/cpu/map_rows-inl.h"
 #include "restride/cpu/rows.h"
 #include "restride/kernels/numeric/element_types.h"
 #include "restride/kernels/op_kinds.h"
@@ -178,19 +178,19 @@ HWY_INLINE auto Divider(D d, uint8_t divisor) {
 
 // `divisor` is not zero.
 template <BinaryOp kOp, typename T>
-HWY_FLATTEN void DivideRowBy(T divisor, const std::byte* a, std::byte* out,
-                             size_t length, Stores stores) {
+void DivideRowBy(T divisor, const std::byte* a, std::byte* out, size_t length,
+                 Stores stores) {
   using U = numeric::Unsigned<sizeof(T)>;
   const hn::ScalableTag<T> d;
   const auto bits = static_cast<U>(divisor);
   const auto divide =
       Divider(hn::ScalableTag<U>(), static_cast<U>(divisor > 0 ? bits : -bits));
-  MapRow<sizeof(T), sizeof(T)>(
+  MapRows<sizeof(T), sizeof(T)>(
       [&](auto load) RESTRIDE_INLINED {
         return DivideMagnitudes<kOp>(d, load(d, 0), hn::Set(d, divisor),
                                      divide);
       },
-      out, length, stores, RowSource{a});
+      out, {length, stores}, Source<DenseRow>{a, 0});
 }
 
 }  // namespace restride::cpu::HWY_NAMESPACE

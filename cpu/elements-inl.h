@@ -14,7 +14,7 @@
 #include <type_traits>
 
 #include "hwy/highway.h"
-#include "restride/cpu/map_row-inl.h"
+#include "restride/cpu/map_rows-inl.h"
 #include "restride/kernels/numeric/element_types.h"
 #include "restride/kernels/numeric/floats.h"
 #include "restride/kernels/op_kinds.h"

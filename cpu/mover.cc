@@ -76,8 +76,7 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
   }
 
   const double lines = static_cast<double>(runs * run_) / kLineBytes;
-  const bool repeats = inner.from[0] == 0 && inner.to == run_;
-  if (repeats && one_move && run_ <= 8 &&
+  if (inner.from[0] == 0 && inner.to == run_ && one_move &&
       run_ * inner.extent >= kMinSplatBytes) {
     kernel_ = Kernel::kSplat;
     runs_ = FindSplatRows(run_, run_ * inner.extent);
@@ -87,9 +86,6 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
     cycles_ = 2 * (lines + static_cast<double>(NumIterations(loops_)));
     return;
   }
-
-  // Such a run is a vector already.
-  if (repeats && run_ == kMinSplatBytes) return;
 
   uses = std::min(uses, kManyUses);
   ChooseKernel(gaps, uses);

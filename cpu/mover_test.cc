@@ -159,8 +159,8 @@ TEST(MoverTest, ClosesGapsAndTransposesInTwoSteps) {
 }
 
 TEST(MoverTest, SplatsABroadcastElement) {
-  for (const int64_t width : {1, 2, 4, 8}) {
-    for (const int64_t row : {17, 100}) {
+  for (const int64_t width : {1, 2, 4, 8, 16}) {
+    for (const int64_t row : {16 / width + 1, 32 / width, int64_t{100}}) {
       ExpectMoved(Kernel::kSplat, width,
                   {{row, width, {0}}, {5, row * width + 3, {width}}});
       ExpectMoved(Kernel::kSplat, width,
@@ -176,10 +176,6 @@ TEST(MoverTest, MovesShortRunsOfRowsThatShareASetOfTheCache) {
         width, {{20, width, {-4096}}, {33, 20 * width, {width}}},
         Gaps::kForeign);
   }
-}
-
-TEST(MoverTest, RepeatsAWholeVectorAsARun) {
-  ExpectMoved(Kernel::kRuns, 16, {{64, 16, {0}}, {20, 1024, {16}}});
 }
 
 TEST(MoverTest, ShufflesShortInnerLoops) {

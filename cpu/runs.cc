@@ -210,50 +210,42 @@ HWY_FLATTEN void WalkList(std::byte* to, const std::byte* from, int64_t run,
   Repeat<Copier>(rest, move);
 }
 
-template <typename T, size_t kBytes>
+template <size_t kWidth, class D>
+HWY_INLINE hn::Vec<D> Splat(D d, const std::byte* from) {
+  if constexpr (kWidth == 16) {
+    return hn::LoadDup128(d, reinterpret_cast<const uint8_t*>(from));
+  } else {
+    hwy::UnsignedFromSize<kWidth> value;
+    std::memcpy(&value, from, kWidth);
+    return hn::BitCast(d,
+                       hn::Set(hn::Repartition<decltype(value), D>(), value));
+  }
+}
+
+// A row of kBytes or more. From a line on, all stores but the first and the
+// last are aligned if the elements are.
+template <size_t kWidth, size_t kBytes>
 struct SplatRow {
   HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
-    const hn::CappedTag<T, kBytes / sizeof(T)> d;
-    const hn::Repartition<uint8_t, decltype(d)> d8;
-    const auto step = static_cast<int64_t>(hn::Lanes(d8));
-    T value;
-    std::memcpy(&value, from, sizeof(T));
-    const auto v = hn::BitCast(d8, hn::Set(d, value));
+    const hn::CappedTag<uint8_t, kBytes> d;
+    const auto step = static_cast<int64_t>(hn::Lanes(d));
+    const auto v = Splat<kWidth>(d, from);
     auto* const out = reinterpret_cast<uint8_t*>(to);
-    for (int64_t i = 0; i < bytes - step; i += step) hn::StoreU(v, d8, out + i);
-    hn::StoreU(v, d8, out + bytes - step);
+    hn::StoreU(v, d, out);
+    int64_t i = step;
+    if (kBytes >= kLineBytes)
+      i -= reinterpret_cast<uintptr_t>(to) % step / kWidth * kWidth;
+    for (; i < bytes - step; i += step) hn::StoreU(v, d, out + i);
+    hn::StoreU(v, d, out + bytes - step);
   }
   int64_t bytes;
 };
 
-// Where rows of a line or more follow each other, each but the last may spill
-// into the next. All its stores but the first can then be aligned.
-template <typename T>
-HWY_FLATTEN void SplatLongRows(std::byte* to, const std::byte* from,
-                               int64_t bytes, LoopSpan loops) {
-  if (loops.size() != 1 || loops[0].to != bytes ||
-      reinterpret_cast<uintptr_t>(to) % sizeof(T) != 0)
-    return WalkLoops<SplatRow<T, kLineBytes>>(to, from, bytes, loops);
-  const hn::CappedTag<T, kLineBytes / sizeof(T)> d;
-  const auto step = static_cast<int64_t>(hn::Lanes(d) * sizeof(T));
-  const Loop rows = loops[0];
-  for (int64_t row = 1; row < rows.extent; ++row, from += rows.from[0]) {
-    T value;
-    std::memcpy(&value, from, sizeof(T));
-    const auto v = hn::Set(d, value);
-    std::byte* at = to + step - reinterpret_cast<uintptr_t>(to) % step;
-    hn::StoreU(v, d, reinterpret_cast<T*>(to));
-    for (to += bytes; at < to; at += step)
-      hn::Store(v, d, reinterpret_cast<T*>(at));
-  }
-  SplatRow<T, kLineBytes>{bytes}(to, from);
-}
-
-template <typename T>
+template <size_t kWidth>
 RunsFn SplatOf(int64_t row) {
-  if (row >= kLineBytes) return &SplatLongRows<T>;
-  return row >= 32 ? &WalkLoops<SplatRow<T, 32>>
-                   : &WalkLoops<SplatRow<T, kMinSplatBytes>>;
+  if (row >= kLineBytes) return &WalkLoops<SplatRow<kWidth, kLineBytes>>;
+  return row >= 32 ? &WalkLoops<SplatRow<kWidth, 32>>
+                   : &WalkLoops<SplatRow<kWidth, kMinSplatBytes>>;
 }
 
 RunsFn FindCopyRunsImpl(int64_t run) {
@@ -278,10 +270,10 @@ ListFn FindCopyListImpl(int64_t run, bool packs) {
 }
 
 RunsFn FindSplatRowsImpl(int64_t width, int64_t row) {
-  if (width == 1) return SplatOf<uint8_t>(row);
-  if (width == 2) return SplatOf<uint16_t>(row);
-  if (width == 4) return SplatOf<uint32_t>(row);
-  return SplatOf<uint64_t>(row);
+  if (width == 1) return SplatOf<1>(row);
+  if (width == 2) return SplatOf<2>(row);
+  if (width == 4) return SplatOf<4>(row);
+  return width == 8 ? SplatOf<8>(row) : SplatOf<16>(row);
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ using ListFn = void (*)(std::byte* to, const std::byte* from, int64_t run,
 ListFn FindCopyList(int64_t run, bool packs);
 
 // Fills rows of kMinSplatBytes or more with one element each, whose `width` is
-// 1, 2, 4 or 8 bytes.
+// a power of two up to 16 bytes.
 inline constexpr int64_t kMinSplatBytes = 16;
 RunsFn FindSplatRows(int64_t width, int64_t row);
 
