@@ -11,8 +11,10 @@
 #include "restride/cpu/expand.h"
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
+#include "restride/cpu/machine.h"
 #include "restride/cpu/mover_cache.h"
 #include "restride/cpu/nest_programs.h"
+#include "restride/cpu/nest_space.h"
 #include "restride/cpu/operation.h"
 #include "restride/cpu/row_loops.h"
 #include "restride/cpu/runs.h"
@@ -118,6 +120,27 @@ bool CopyLongRuns(plan::Nest<1> nest, int64_t width, const Batch& batch,
   return true;
 }
 
+// Whether the destination has short rows with a little padding between them,
+// and every operand is passed over in order. Such rows have few whole lines to
+// stream, and the hardware's prefetch follows them.
+template <int N>
+bool FillsPaddedRows(const plan::Nest<N>& nest, const Operation& operation) {
+  if (nest.rank < 2) return false;
+  const plan::Axis<N>& row = nest.axes[0];
+  const plan::Axis<N>& next = nest.axes[1];
+  const auto padding = [&](int64_t step, int64_t pitch, int64_t width) {
+    const int64_t bytes = pitch - row.extent * width;
+    return step == width && bytes < kLineBytes ? bytes : -1;
+  };
+  for (int s = 0; s < N; ++s) {
+    if (padding(row.from[s], next.from[s], operation.from_width) < 0)
+      return false;
+  }
+  return padding(row.to, next.to, operation.to_width) > 0 &&
+         row.extent * row.to < kWideRowBytes &&
+         next.extent * next.to >= kLongStreamBytes;
+}
+
 }  // namespace
 
 template <int N>
@@ -178,6 +201,8 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
       {Traffic(nest, operation.to_width, operation.from_width), nest.to},
       [&](Worker worker, Share share) {
         worker.stream &= !in_place;
+        if (ThisMachine().slow_reads && FillsPaddedRows(nest, operation))
+          worker.prefetch = worker.far = worker.stream = false;
         plan::Nest<N> own = nest;
         Operation rest = operation;
         ExpandSources(own, rest, worker);
