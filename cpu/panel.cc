@@ -151,13 +151,14 @@ Panel::Panel(const plan::JoinPlan& plan, size_t first, size_t count)
   for (const auto& loop : plan.loops) whole_strides.push_back(loop.stride);
   for (const auto& piece : pieces) {
     positions += piece.extent;
-    plane = std::gcd(plane, piece.extent);
+    if (piece.extent != plane) plane = std::gcd(plane, piece.extent);
   }
   const auto n = static_cast<int64_t>(count);
   const int64_t widest = plane * n == positions ? kMaxInterleavedPiece
                          : plan.splits          ? 0
                                                 : kMaxUnevenPiece;
   interleaves = positions * position_bytes <= widest * n;
+  kinds.reserve(count);
   std::vector<size_t> examples;
   for (size_t p = first; p < first + count; ++p) {
     const auto like = std::find_if(examples.begin(), examples.end(),
@@ -166,6 +167,7 @@ Panel::Panel(const plan::JoinPlan& plan, size_t first, size_t count)
     if (like == examples.end()) examples.push_back(p);
   }
   if (examples.size() > 1 || plane * position_bytes >= Mover::kLongRun) return;
+  parts.starts.reserve(count);
   for (const auto& piece : pieces) {
     parts.starts.push_back(reinterpret_cast<intptr_t>(piece.data) -
                            reinterpret_cast<intptr_t>(pieces[0].data));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "restride/cpu/block_io.h"
 #include "restride/cpu/fetches.h"
@@ -252,9 +253,15 @@ void RunPanel(const plan::JoinPlan& plan, size_t first, size_t count,
   std::vector<Access> operands = {panel.AccessOf(
       plan.whole + panel.pieces[0].start * plan.loops[plan.axis].stride,
       panel.whole_strides.data(), panel.positions, !plan.splits)};
+  operands.reserve(1 + count);
+  absl::InlinedVector<Access, 4> of_kind;
   for (size_t p = 0; p < count; ++p) {
-    operands.push_back(panel.AccessOf(panel.pieces[p].data, panel.Strides(p),
-                                      panel.pieces[p].extent, plan.splits));
+    if (panel.kinds[p] == of_kind.size()) {
+      of_kind.push_back(panel.AccessOf(nullptr, panel.Strides(p),
+                                       panel.pieces[p].extent, plan.splits));
+    }
+    operands.emplace_back(of_kind[panel.kinds[p]]).address =
+        panel.pieces[p].data;
   }
   Walk(rows, operands,
        {panel.positions * panel.position_bytes, /*halos=*/false, kPieceRun,

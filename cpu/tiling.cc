@@ -300,6 +300,21 @@ absl::InlinedVector<int, 8> OrderOfWalk(Sizer& shape, const PerLoop& extents,
   return order;
 }
 
+// Leaves out the operands that are copies of an earlier one, but for their
+// address. A panel may have hundreds.
+absl::InlinedVector<Access, 4> OneOfEachKind(absl::Span<const Access> all) {
+  absl::InlinedVector<Access, 4> kinds;
+  for (const Access& access : all) {
+    const auto copied = [&](const Access& a) {
+      return a.strides.data() == access.strides.data() &&
+             a.unit == access.unit && a.written == access.written;
+    };
+    if (std::none_of(kinds.begin(), kinds.end(), copied))
+      kinds.push_back(access);
+  }
+  return kinds;
+}
+
 }  // namespace
 
 int64_t Access::BytesPerPoint() const {
@@ -319,9 +334,10 @@ int64_t Access::Bytes(const PerLoop& extents) const {
   return bytes;
 }
 
-Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
+Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> all,
                const BlockGoals& goals, const Worker& worker)
     : cuts(extents.size()) {
+  const absl::InlinedVector<Access, 4> operands = OneOfEachKind(all);
   int64_t traffic = goals.point_bytes;
   for (const Access& access : operands)
     traffic = std::max(traffic, access.BytesPerPoint());
@@ -387,7 +403,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
       halo_loop = loop;
     }
 
-    order = OrderOfWalk(shape, extents, operands, to, cuts, worker.far);
+    order = OrderOfWalk(shape, extents, all, to, cuts, worker.far);
     if (may_grow && loop >= 0 && halo == 0 && cuts[loop].count > 1 &&
         order[0] != loop && !CutsWholeLines(to, loop, cuts[loop])) {
       may_grow = false;
