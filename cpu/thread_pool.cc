@@ -9,6 +9,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -57,6 +58,31 @@ class Signal {
   std::atomic<int> sleepers_ = 0;
 };
 
+// The CPU that this thread is on, or -1.
+int ThisCpu() {
+#ifdef __linux__
+  return sched_getcpu();
+#else
+  return -1;
+#endif
+}
+
+// Moves this thread to another of its CPUs, if it is on that one. While another
+// library's threads spin on the rest, Linux wakes a worker on its caller's CPU,
+// and it then does so again long after they have stopped.
+void LeaveCpu([[maybe_unused]] int cpu) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (cpu < 0 || cpu != ThisCpu() ||
+      sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof(others), &others) == 0)
+    sched_setaffinity(0, sizeof(allowed), &allowed);
+#endif
+}
+
 }  // namespace
 
 int AvailableThreads() {
@@ -91,6 +117,8 @@ class ThreadPool::Workers {
     task_ = &task;
     unfinished_ = tasks - 1;
     unclaimed_ = tasks - 1;
+    callers_cpu_.store(ThisCpu(), std::memory_order_relaxed);
+    ++calls_;
     work_.Notify();
     // The caller always has task 0, so that repeated ops find their data in
     // the same core's cache.
@@ -104,9 +132,11 @@ class ThreadPool::Workers {
  private:
   static void* Main(void* self) {
     auto& workers = *static_cast<Workers*>(self);
-    while (!workers.stopping_) {
+    for (uint64_t seen = 0; !workers.stopping_;) {
       workers.work_.Await(
-          [&] { return workers.unclaimed_ > 0 || workers.stopping_; });
+          [&] { return workers.calls_ != seen || workers.stopping_; });
+      seen = workers.calls_;
+      LeaveCpu(workers.callers_cpu_.load(std::memory_order_relaxed));
       workers.RunUnclaimed();
     }
     return nullptr;
@@ -127,6 +157,8 @@ class ThreadPool::Workers {
   std::atomic<bool> busy_ = false;
   std::atomic<bool> stopping_ = false;
   const absl::FunctionRef<void(int)>* task_ = nullptr;
+  std::atomic<uint64_t> calls_ = 0;
+  std::atomic<int> callers_cpu_ = -1;
   std::atomic<int> unclaimed_ = 0;
   std::atomic<int> unfinished_ = 0;
   Signal work_;
