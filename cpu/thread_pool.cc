@@ -9,7 +9,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -24,21 +23,25 @@ namespace {
 // Waking a sleeping thread takes tens of microseconds, as long as a whole
 // mid-sized op, so threads poll for this long before they sleep.
 constexpr std::chrono::microseconds kPollTime(100);
+// A thread of another library that spins on the same core would not yield back
+// in time for the next op of a series.
+constexpr std::chrono::microseconds kTimeBeforeYielding(20);
 
 // A condition that threads wait for, polling at first.
 class Signal {
  public:
   void Await(absl::FunctionRef<bool()> ready) {
-    const auto deadline = std::chrono::steady_clock::now() + kPollTime;
-    do {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    for (Clock::duration waited = {}; waited < kPollTime;
+         waited = Clock::now() - start) {
+      // The awaited thread may be queued on this very core.
+      if (waited > kTimeBeforeYielding) std::this_thread::yield();
       for (int i = 0; i < 64; ++i) {
         if (ready()) return;
         hwy::Pause();
       }
-      // The awaited thread may be queued on this very core, as when another
-      // library's threads spin on the rest.
-      std::this_thread::yield();
-    } while (std::chrono::steady_clock::now() < deadline);
+    }
     std::unique_lock lock(mutex_);
     ++sleepers_;
     changed_.wait(lock, ready);
