@@ -157,10 +157,13 @@ bool RunElementwise(const plan::Nest<N>& nest, const Operation& operation,
 template <int N>
 bool RunElementwise(const plan::Nest<N>& nest, const Operation& operation,
                     const Worker& worker, Share share) {
-  if (!operation.copies() && !worker.prefetch &&
-      HasRows(nest, operation, kLongRowBytes)) {
+  if (!worker.prefetch && HasRows(nest, operation, kLongRowBytes)) {
     plan::Nest<N> part = nest;
-    if (TakeShare(part, share)) return ApplyToRows(part, operation);
+    if (TakeShare(part, share)) {
+      if (!operation.copies()) return ApplyToRows(part, operation);
+      if constexpr (N == 1) MoveOnce(part, operation.to_width);
+      return true;
+    }
   }
   const Pointers<N> first = PointersOf(nest);
   const auto locate = [&](int64_t, Addresses at) {

@@ -108,6 +108,18 @@ TEST(StreamingTest, ComputesOnRowsWhereTheyLie) {
 }
 
 // The tasks divide each loop in turn: evenly, unevenly, and down to one step.
+TEST(StreamingTest, FillsRowsWithALittlePadding) {
+  const auto values = Pattern<uint32_t>(size_t{1000} * 33);
+  const ConstView rows = ViewOf(values).Reshape({1000, 33});
+  for (const bool adds : {false, true}) {
+    ExpectAsReference<uint32_t>(
+        int64_t{1000} * 35, 4, [&](const Backend& on, const View& out) {
+          const View to = out.Reshape({1000, 35}).Slice(1, {1, 34});
+          return adds ? Add(on, rows, rows, to) : Copy(on, rows, to);
+        });
+  }
+}
+
 TEST(StreamingTest, SharesOutRowsInCache) {
   const auto values = Pattern<uint32_t>(size_t{1} << 18);
   for (const Shape& shape :
