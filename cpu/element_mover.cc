@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <type_traits>
 
 #include "absl/base/optimization.h"
 #include "restride/cpu/fetches.h"
@@ -12,6 +13,9 @@
 #include "restride/cpu/loops.h"
 #include "restride/cpu/machine.h"
 #include "restride/cpu/scheduler.h"
+#include "restride/kernels/numeric/arithmetic.h"
+#include "restride/kernels/numeric/element_types.h"
+#include "restride/kernels/op_kinds.h"
 #include "restride/shape/dtype.h"
 
 namespace restride::cpu {
@@ -21,11 +25,35 @@ namespace {
 constexpr int64_t kMaxBytes = 32;
 
 // A slice takes one move of kBytes, or two that may overlap.
-template <typename Index, bool kScatters, int64_t kBytes, bool kTwo>
+template <int64_t kBytes, bool kTwoMoves>
+struct Copy {
+  static constexpr bool kMayStraddle = kTwoMoves;
+  static void Move(std::byte* to, const std::byte* from, int64_t bytes) {
+    std::memcpy(to, from, kBytes);
+    if (kTwoMoves)
+      std::memcpy(to + bytes - kBytes, from + bytes - kBytes, kBytes);
+  }
+};
+
+template <typename T>
+struct Add {
+  static constexpr bool kMayStraddle = false;
+  static void Move(std::byte* to, const std::byte* from, int64_t /*bytes*/) {
+    T sum;
+    T term;
+    std::memcpy(&sum, to, sizeof(T));
+    std::memcpy(&term, from, sizeof(T));
+    sum = numeric::Apply<BinaryOp::kAdd>(sum, term);
+    std::memcpy(to, &sum, sizeof(T));
+  }
+};
+
+template <typename Index, bool kScatters, typename Slice>
 struct Elements {
   // With `kFetches`, the indices go on for kLinesAhead after the positions.
-  template <bool kFetches>
-  static int64_t Move(const IndexOp& op, int64_t bytes, Range positions) {
+  template <bool kFetches, typename Resolve>
+  static int64_t Move(const IndexOp& op, int64_t bytes, Range positions,
+                      const Resolve resolve) {
     // Copies, which the stores through byte pointers cannot alias.
     const Loop row = op.plan.positions.axes[0];
     const std::byte* const indices = op.plan.positions.from[0];
@@ -35,7 +63,8 @@ struct Elements {
     const auto stride = static_cast<uint64_t>(op.plan.stride);
     const Level into = ThisMachine().fetch_into;
     const auto index_at = [=](int64_t i) {
-      return static_cast<uint64_t>(LoadIndex<Index>(indices + i * row.from[0]));
+      return static_cast<uint64_t>(
+          resolve(LoadIndex<Index>(indices + i * row.from[0])));
     };
     for (int64_t i = positions.begin; i < positions.end; ++i) {
       if constexpr (kFetches) {
@@ -45,7 +74,7 @@ struct Elements {
             index_at(i + kLinesAhead) * stride;
         PrefetchLine(reinterpret_cast<const std::byte*>(ahead), into);
         // One element seldom straddles two lines.
-        if (kTwo)
+        if (Slice::kMayStraddle)
           PrefetchLine(reinterpret_cast<const std::byte*>(ahead + bytes - 1),
                        into);
       }
@@ -54,35 +83,54 @@ struct Elements {
       const auto in_table = static_cast<int64_t>(place * stride);
       std::byte* const out = to + (kScatters ? in_table : i * row.to);
       const std::byte* const in = from + (kScatters ? i * row.to : in_table);
-      std::memcpy(out, in, kBytes);
-      if (kTwo) std::memcpy(out + bytes - kBytes, in + bytes - kBytes, kBytes);
+      Slice::Move(out, in, bytes);
     }
     return positions.end;
   }
 
-  static int64_t Run(const IndexOp& op, int64_t bytes, Range positions) {
+  template <typename Resolve>
+  static int64_t MoveAll(const IndexOp& op, int64_t bytes, Range positions,
+                         Resolve resolve) {
     if (op.plan.extent * std::abs(op.plan.stride) > kNearTable) {
       const int64_t end =
           std::clamp(op.plan.positions.axes[0].extent - kLinesAhead,
                      positions.begin, positions.end);
-      positions.begin = Move<true>(op, bytes, {positions.begin, end});
+      positions.begin = Move<true>(op, bytes, {positions.begin, end}, resolve);
     }
-    return Move<false>(op, bytes, positions);
+    return Move<false>(op, bytes, positions, resolve);
+  }
+
+  // Most lists have no index that needs resolving.
+  static int64_t Run(const IndexOp& op, int64_t bytes, Range positions) {
+    positions.begin =
+        MoveAll(op, bytes, positions, [](int64_t index) { return index; });
+    return MoveAll(op, bytes, positions, Resolver(op));
   }
 };
 
+using RunFn = int64_t (*)(const IndexOp&, int64_t bytes, Range positions);
+
 template <typename Index, bool kScatters, int64_t kBytes = kMaxBytes / 2>
-auto RunFor(int64_t bytes) {
+RunFn CopyFor(int64_t bytes) {
   if constexpr (kBytes > 1) {
-    if (bytes > kBytes) return &Elements<Index, kScatters, kBytes, true>::Run;
-    if (bytes < kBytes) return RunFor<Index, kScatters, kBytes / 2>(bytes);
+    if (bytes > kBytes)
+      return &Elements<Index, kScatters, Copy<kBytes, true>>::Run;
+    if (bytes < kBytes) return CopyFor<Index, kScatters, kBytes / 2>(bytes);
   }
-  return &Elements<Index, kScatters, kBytes, false>::Run;
+  return &Elements<Index, kScatters, Copy<kBytes, false>>::Run;
 }
 
 template <typename Index>
-auto RunFor(bool scatters, int64_t bytes) {
-  return scatters ? RunFor<Index, true>(bytes) : RunFor<Index, false>(bytes);
+RunFn RunFor(const IndexOp& op, int64_t bytes) {
+  if (!op.mode.add)
+    return op.scatters ? CopyFor<Index, true>(bytes)
+                       : CopyFor<Index, false>(bytes);
+  RunFn add = nullptr;
+  numeric::VisitArithmetic(op.dtype, [&](auto element) {
+    if constexpr (std::is_arithmetic_v<decltype(element)>)
+      add = &Elements<Index, true, Add<decltype(element)>>::Run;
+  });
+  return add;
 }
 
 }  // namespace
@@ -90,16 +138,19 @@ auto RunFor(bool scatters, int64_t bytes) {
 bool SuitsElements(const IndexOp& op) {
   const plan::Nest<1>& slice = op.plan.slice;
   const int64_t width = SizeOf(op.dtype);
-  return !op.mode.add && op.plan.positions.rank == 1 &&
-         IsDense(LoopsOf(slice), width) &&
+  // Narrow floats and longer runs are added in vectors.
+  if (op.mode.add &&
+      (slice.rank > 0 || op.dtype == DType::kF16 || op.dtype == DType::kBF16))
+    return false;
+  return op.plan.positions.rank == 1 && IsDense(LoopsOf(slice), width) &&
          slice.NumElements() * width <= kMaxBytes;
 }
 
 int64_t MoveElements(const IndexOp& op, Range positions) {
   const int64_t bytes = op.plan.slice.NumElements() * SizeOf(op.dtype);
   return (op.index_dtype == DType::kI32
-              ? RunFor<int32_t>(op.scatters, bytes)
-              : RunFor<int64_t>(op.scatters, bytes))(op, bytes, positions);
+              ? RunFor<int32_t>(op, bytes)
+              : RunFor<int64_t>(op, bytes))(op, bytes, positions);
 }
 
 }  // namespace restride::cpu

@@ -11,11 +11,12 @@
 
 namespace restride::cpu {
 
-// Whether each slice is one short run, and the indices are one row.
+// Whether each slice is one short run, or one element of a sum, and the indices
+// are one row.
 bool SuitsElements(const IndexOp& op);
 
 // Moves the slices at these positions in order, and returns the position where
-// it stopped: their end, or an index that is not a place as it stands.
+// it stopped: their end, or a bad index.
 int64_t MoveElements(const IndexOp& op, Range positions);
 
 }  // namespace restride::cpu

@@ -15,6 +15,8 @@ namespace {
 // A slice that is one run has to be longer than kLargeSliceBytes to beat a
 // list.
 constexpr int64_t kLargeRowBytes = 2048;
+// A sum is never streamed, and so gains less by blocks.
+constexpr int64_t kLargeSumBytes = 16 << 10;
 
 // So many short runs repay a call of a mover.
 constexpr int64_t kManyRuns = 48;
@@ -44,7 +46,11 @@ Compact CompactBytes(const IndexOp& op) {
 bool SlicesAreCopies(const IndexOp& op) {
   const Compact compact = CompactBytes(op);
   plan::Nest<1> runs = op.plan.slice;
-  if (compact.both >= (runs.rank > 1 ? kLargeSliceBytes : kLargeRowBytes))
+  const bool sums_rows =
+      op.mode.add && IsDense(LoopsOf(runs), SizeOf(op.dtype));
+  if (compact.both >= (runs.rank > 1 ? kLargeSliceBytes
+                       : sums_rows   ? kLargeSumBytes
+                                     : kLargeRowBytes))
     return true;
   // Slices that share few lines.
   return std::min(compact.in_table, compact.listed) >= kLineBytes / 2 &&

@@ -3,6 +3,7 @@
 #ifndef RESTRIDE_CPU_INDEX_OP_H_
 #define RESTRIDE_CPU_INDEX_OP_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -62,13 +63,31 @@ inline int64_t LoadIndex(const IndexOp& op, int64_t offset) {
                                        : LoadIndex<int64_t>(at);
 }
 
+// Wraps and clamps indices as an op asks. It has no branch, since which of them
+// need it cannot be foreseen. A bad index stays outside the axis.
+class Resolver {
+ public:
+  explicit Resolver(const IndexOp& op)
+      : wrap_(op.indexing.wrap_negative ? op.plan.extent : 0) {
+    if (op.indexing.bad_index != BadIndex::kClamp) return;
+    least_ = 0;
+    most_ = op.plan.extent - 1;
+  }
+
+  int64_t operator()(int64_t index) const {
+    return std::min(std::max(index + (wrap_ & (index >> 63)), least_), most_);
+  }
+
+ private:
+  int64_t wrap_;
+  int64_t least_ = INT64_MIN;
+  int64_t most_ = INT64_MAX;
+};
+
 // The place along the axis that an index stands for, or kBad.
 inline int64_t Resolve(const IndexOp& op, int64_t index) {
-  const int64_t extent = op.plan.extent;
-  if (index < 0 && op.indexing.wrap_negative) index += extent;
-  if (index >= 0 && index < extent) return index;
-  if (op.indexing.bad_index != BadIndex::kClamp || extent == 0) return kBad;
-  return index < 0 ? 0 : extent - 1;
+  const int64_t place = Resolver(op)(index);
+  return place >= 0 && place < op.plan.extent ? place : kBad;
 }
 
 // Where the slice of a position moves, given the place that its index stands

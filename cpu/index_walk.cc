@@ -12,6 +12,7 @@
 #include "restride/cpu/elementwise.h"
 #include "restride/cpu/index_op.h"
 #include "restride/cpu/list_mover.h"
+#include "restride/cpu/list_sums.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
 #include "restride/cpu/scheduler.h"
@@ -170,8 +171,7 @@ class IndexWalk {
          plan_.stride,
          {group.extent, 0, {op_.scatters ? group.to : group.from[0]}},
          op_.scatters},
-        op_.mode.add ? FindBinary(BinaryOp::kAdd, op_.dtype) : nullptr, width_,
-        worker_);
+        op_.mode.add ? FindAddList(op_.dtype, run) : nullptr, worker_);
     for (int64_t first = positions_.begin; first < positions_.end;
          first += length) {
       const Range range = {first, std::min(first + length, positions_.end)};
@@ -201,6 +201,7 @@ class IndexWalk {
     const std::byte* const indices = plan_.positions.from[0];
     const int64_t stride = plan_.stride;
     const Range places = places_;
+    const Resolver resolve(op_);
     const auto extent = static_cast<uint64_t>(plan_.extent);
     int64_t Offsets::* const in_table =
         op_.scatters ? &Offsets::to : &Offsets::from;
@@ -214,12 +215,11 @@ class IndexWalk {
       const Offsets start = rows.at();
       const int64_t end = std::min(row.extent, i + left);
       for (left -= end - i; i < end; ++i) {
-        int64_t place =
-            LoadIndex<Index>(indices + start.from + i * row.from[0]);
+        const int64_t place =
+            resolve(LoadIndex<Index>(indices + start.from + i * row.from[0]));
         if (ABSL_PREDICT_FALSE(static_cast<uint64_t>(place) >= extent)) {
-          place = Resolve(op_, place);
-          saw_bad_index_ |= place == kBad;
-          if (place == kBad) continue;
+          saw_bad_index_ = true;
+          continue;
         }
         list->*in_table = place * stride;
         list->*in_list = start.to + i * row.to;

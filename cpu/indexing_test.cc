@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "gtest/gtest.h"
 #include "restride/cpu/as_reference.h"
+#include "restride/kernels/copy.h"
 #include "restride/kernels/view.h"
 
 namespace restride {
@@ -81,6 +82,64 @@ TEST(IndexingTest, IndexesSingleElementsOfALargeTable) {
         return Scatter(on, ViewOf(values).Slice(0, {0, 3000}), ViewOf(places),
                        0, out, options);
       });
+}
+
+// The second half of the indices lies on either side of the axis.
+TEST(IndexingTest, WrapsAndClampsTheIndicesOfSingleElements) {
+  for (const int64_t extent : {100, 2200000}) {
+    const auto values = Pattern<uint32_t>(std::max<int64_t>(extent, 3000));
+    std::vector<int64_t> places(3000);
+    for (int64_t i = 0; i < 3000; ++i)
+      places[i] = i * i * 31 % extent + (i < 1500 ? 0 : i % 4 - 2) * extent;
+    places[2000] = INT64_MIN;
+    places[2001] = INT64_MAX;
+    for (const bool wrap : {false, true}) {
+      ExpectAsReference<uint32_t>(
+          3000, 1, [&](const Backend& on, const View& out) {
+            return Gather(on, ViewOf(values).Slice(0, {0, extent}),
+                          ViewOf(places), 0, out, {{BadIndex::kClamp, wrap}});
+          });
+      ExpectAsReference<uint32_t>(
+          extent, 1, [&](const Backend& on, const View& out) {
+            return ScatterAdd(on, ViewOf(values).Slice(0, {0, 3000}),
+                              ViewOf(places), 0, out,
+                              {{BadIndex::kClamp, wrap}});
+          });
+    }
+  }
+}
+
+// Each sum is rounded, so another order would give other bits.
+TEST(IndexingTest, AddsRowsOfAnyLengthAndDTypeInOrder) {
+  constexpr int64_t kCount = 300;
+  constexpr int64_t kExtent = 23;
+  std::vector<int32_t> places(kCount);
+  for (int32_t i = 0; i < kCount; ++i)
+    places[i] = i * i % kExtent - i % 2 * kExtent;
+  const auto numbers = Pattern<int16_t>(kCount * 127);
+  for (const DType dtype :
+       {DType::kI8, DType::kU16, DType::kI32, DType::kU64, DType::kF16,
+        DType::kBF16, DType::kF32, DType::kF64}) {
+    for (const int64_t length : {1, 2, 7, 64, 127}) {
+      SCOPED_TRACE(::testing::Message() << DTypeName(dtype) << " " << length);
+      const int64_t row = length * SizeOf(dtype);
+      const auto typed = [&](void* data, int64_t rows) {
+        return View(data, rows * row, dtype, Layout::RowMajor({rows, length}));
+      };
+      std::vector<std::byte> values(kCount * row);
+      ASSERT_TRUE(Cast(ReferenceBackend(),
+                       ViewOf(numbers)
+                           .Slice(0, {0, kCount * length})
+                           .Reshape({kCount, length}),
+                       typed(values.data(), kCount))
+                      .ok());
+      ExpectAsReference<uint8_t>(
+          kExtent * row, 3, [&](const Backend& on, const View& out) {
+            return ScatterAdd(on, typed(values.data(), kCount), ViewOf(places),
+                              0, typed(out.data(), kExtent));
+          });
+    }
+  }
 }
 
 // The chosen columns span more than a shuffle's pattern may.

@@ -40,15 +40,14 @@ constexpr int64_t kRowsWorthAWordList = 4;
 }  // namespace
 
 ListMover::ListMover(const plan::Nest<1>& slice, int64_t run, Table table,
-                     BinaryFn add, int64_t width, const Worker& worker)
+                     ListFn add, const Worker& worker)
     : slice_(slice),
       run_(run),
       table_(table),
-      add_(add),
-      width_(width),
+      adds_(add != nullptr),
       worker_(worker),
       fetch_into_(ThisMachine().fetch_into),
-      copy_(FindCopyList(run, /*packs=*/false)),
+      move_(adds_ ? add : FindCopyList(run, /*packs=*/false)),
       pack_(FindCopyList(run, /*packs=*/true)) {}
 
 int64_t ListMover::RowBytes() const {
@@ -111,7 +110,7 @@ void ListMover::Run(Range runs, absl::Span<Offsets> list, bool adjacent) {
   const Level row_into = RowBytes() <= kMaxRowInL1 ? fetch_into_ : Level::kL2;
 
   std::optional<WordList> words;
-  if (adjacent && add_ == nullptr && all.ahead == 0 &&
+  if (adjacent && !adds_ && all.ahead == 0 &&
       runs.size() >= kRowsWorthAWordList &&
       RowBytes() + table_.rows.extent * std::abs(table_.rows.from[0]) <=
           INT32_MAX)
@@ -140,7 +139,7 @@ void ListMover::Run(Range runs, absl::Span<Offsets> list, bool adjacent) {
                     part.count);
         if (!packs) from += part.count * run_;
       } else {
-        Move(streams ? stage : to, from, part, packs);
+        (packs ? pack_ : move_)(streams ? stage : to, from, run_, part);
       }
       if (streams)
         streamer_.Stream(to, stage, part.count * run_, seam_, fetches_);
@@ -149,14 +148,6 @@ void ListMover::Run(Range runs, absl::Span<Offsets> list, bool adjacent) {
       part.listed -= part.count;
     }
   }
-}
-
-void ListMover::Move(std::byte* to, const std::byte* from,
-                     const ListedRuns& runs, bool packs) const {
-  if (add_ == nullptr) return (packs ? pack_ : copy_)(to, from, run_, runs);
-  const Rows row = {static_cast<size_t>(run_ / width_)};
-  for (const Offsets at : absl::MakeConstSpan(runs.offsets, runs.count))
-    add_(to + at.to, from + at.from, to + at.to, row);
 }
 
 }  // namespace restride::cpu

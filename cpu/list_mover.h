@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "restride/cpu/arithmetic.h"
 #include "restride/cpu/fetches.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/runs.h"
@@ -30,9 +29,9 @@ class ListMover {
   };
 
   // `slice` copies runs of `run` bytes, and must outlive this. With `add`, it
-  // adds their elements of `width` bytes to the destination's.
-  ListMover(const plan::Nest<1>& slice, int64_t run, Table table, BinaryFn add,
-            int64_t width, const Worker& worker);
+  // adds them to the destination's instead.
+  ListMover(const plan::Nest<1>& slice, int64_t run, Table table, ListFn add,
+            const Worker& worker);
 
   // The room that a list must have after its end, for Run to use.
   static constexpr int64_t kSpareEntries = kLinesAhead;
@@ -49,18 +48,13 @@ class ListMover {
   // what the list is about to need.
   ListedRuns PlanFetches(int64_t rows, absl::Span<Offsets> list, bool adjacent);
 
-  // With `packs`, it puts the runs one after another at `to`.
-  void Move(std::byte* to, const std::byte* from, const ListedRuns& runs,
-            bool packs) const;
-
   const plan::Nest<1>& slice_;
   const int64_t run_;
   const Table table_;
-  const BinaryFn add_;
-  const int64_t width_;
+  const bool adds_;
   const Worker& worker_;
   const Level fetch_into_;
-  const ListFn copy_;
+  const ListFn move_;
   const ListFn pack_;
   const RunStreamer streamer_;
   Seam seam_;

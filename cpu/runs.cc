@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <type_traits>
 
 #include "absl/types/span.h"
 #include "restride/cpu/fetches.h"
@@ -15,6 +14,7 @@
 #define HWY_TARGET_INCLUDE "cpu/runs.cc"
 #include "hwy/foreach_target.h"  // Before highway.h.
 #include "hwy/highway.h"
+#include "restride/cpu/list_loop-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
@@ -66,6 +66,7 @@ struct LongRun {
     Move<kLineBytes>(to + bytes - kLineBytes, from + bytes - kLineBytes);
   }
   int64_t size() const { return bytes; }
+  static constexpr bool kLoops = true;
   int64_t bytes;
 };
 
@@ -104,20 +105,6 @@ HWY_INLINE auto WithRunCopier(int64_t run, const Walk& walk) {
 // the excess. The runs on either side of it keep that move within the source.
 template <size_t kBytes>
 struct SpillingRun : ShortRun<kBytes> {};
-
-// Calls `move` so many times, four at a time if it is a short one.
-template <typename Copier, typename Move>
-HWY_INLINE void Repeat(int64_t times, const Move& move) {
-  if constexpr (!std::is_same_v<Copier, LongRun>) {
-    for (; times >= 4; times -= 4) {
-      move();
-      move();
-      move();
-      move();
-    }
-  }
-  for (; times > 0; --times) move();
-}
 
 // The walks take everything by value: a store through a byte pointer could
 // change anything that they reached through a reference.
@@ -175,39 +162,6 @@ HWY_FLATTEN void WalkLoops(std::byte* to, const std::byte* from, int64_t bytes,
   if (loops.empty()) return copy(to, from);
   if (loops.size() > 1) return WalkManyLoops(to, from, loops, copy);
   WalkTwoLoops(to, from, loops[0], {1, 0, {0}}, copy);
-}
-
-HWY_INLINE void PrefetchRun(const std::byte* at, int64_t run, Level into) {
-  PrefetchLine(at, into);
-  // A run of one element seldom straddles two lines.
-  if (run <= 8) return;
-  for (int64_t i = run - 1; i > 0; i -= kLineBytes) PrefetchLine(at + i, into);
-}
-
-template <bool kPacks, typename Copier>
-HWY_FLATTEN void WalkList(std::byte* to, const std::byte* from, int64_t run,
-                          const ListedRuns& runs) {
-  const Copier copy = {run};
-  const Offsets* entry = runs.offsets;
-  std::byte* packed = to;
-  const auto move = [&]() HWY_ATTR {
-    copy(kPacks ? packed : to + entry->to, from + entry->from);
-    if constexpr (kPacks) packed += copy.size();
-    ++entry;
-  };
-  const int64_t ahead = runs.ahead;
-  const bool fetch_to = !kPacks && runs.fetch_to;
-  const bool fetch_from = runs.fetch_from;
-  const Level into = runs.fetch_into;
-  const int64_t fetching =
-      ahead > 0 ? std::clamp<int64_t>(runs.listed - ahead, 0, runs.count) : 0;
-  const int64_t rest = runs.count - fetching;
-  for (int64_t i = 0; i < fetching; ++i) {
-    if (fetch_from) PrefetchRun(from + entry[ahead].from, copy.size(), into);
-    if (fetch_to) PrefetchRun(to + entry[ahead].to, copy.size(), into);
-    move();
-  }
-  Repeat<Copier>(rest, move);
 }
 
 template <size_t kWidth, class D>
