@@ -22,21 +22,16 @@ struct Pace {
   // What a block reads in one run. It may be short, since the next blocks
   // continue it.
   int64_t short_read;
-  // Whether a block with room to spare reads runs as long as it writes.
-  bool lengthens_reads;
   int64_t largest_block;
-  // Whether a block is larger if the next one leaves its last line partial.
-  bool spreads_partial_lines;
   // How far the prefetches run ahead: long enough for memory to answer.
   int64_t lookahead;
   int64_t least_blocks_ahead;
   int64_t free_fetches;
 };
 // Its blocks leave room in L1 for the sources.
-constexpr Pace kUsualPace = {256, 128, false, 20 << 10, false, 16 << 10, 2, 40};
+constexpr Pace kUsualPace = {256, 128, 20 << 10, 16 << 10, 2, 40};
 // Slow reads gain more by long runs than by that room.
-constexpr Pace kPaceOfSlowReads = {512,  256,     true, 40 << 10,
-                                   true, 8 << 10, 1,    16};
+constexpr Pace kPaceOfSlowReads = {512, 256, 40 << 10, 8 << 10, 1, 16};
 
 // The run at which writes reach their full speed, with a partial line at each
 // end.
@@ -346,13 +341,15 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> all,
   const Access& to = *std::find_if(operands.begin(), operands.end(),
                                    [](const Access& a) { return a.written; });
 
-  const Pace pace = ThisMachine().slow_reads ? kPaceOfSlowReads : kUsualPace;
+  const bool slow_reads = ThisMachine().slow_reads;
+  const Pace pace = slow_reads ? kPaceOfSlowReads : kUsualPace;
   const int64_t largest = std::max(goals.largest, pace.largest_block);
 
   // Ever shorter runs are tried until a block fits. If its runs turn out
   // ragged, that starts again from longer ones.
   bool ragged = false;
-  bool may_grow = pace.spreads_partial_lines && worker.stream && goals.halos;
+  // A block may be larger if the next one leaves its last line partial.
+  bool may_grow = slow_reads && worker.stream && goals.halos;
   int64_t bytes = worker.far ? goals.far_bytes : goals.near_bytes;
   for (int64_t run = pace.whole_run;; run /= 2) {
     Sizer shape(extents, operands);
@@ -372,8 +369,9 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> all,
     if (shape.Points() * goals.point_bytes > largest &&
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
+    // With room to spare, slow reads get runs as long as the writes.
     for (const Access& access : operands) {
-      if (!pace.lengthens_reads || ragged ||
+      if (!slow_reads || ragged ||
           4 * shape.Points() * goals.point_bytes > largest)
         break;
       if (!access.written && !HasRow(access, extents, pace.short_read))
