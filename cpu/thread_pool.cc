@@ -61,31 +61,6 @@ class Signal {
   std::atomic<int> sleepers_ = 0;
 };
 
-// The CPU that this thread is on, or -1.
-int ThisCpu() {
-#ifdef __linux__
-  return sched_getcpu();
-#else
-  return -1;
-#endif
-}
-
-// Moves this thread to another of its CPUs, if it is on that one. While another
-// library's threads spin on the rest, Linux wakes a worker on its caller's CPU,
-// and it then does so again long after they have stopped.
-void LeaveCpu([[maybe_unused]] int cpu) {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (cpu < 0 || cpu != ThisCpu() ||
-      sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
-    return;
-  cpu_set_t others = allowed;
-  CPU_CLR(cpu, &others);
-  if (sched_setaffinity(0, sizeof(others), &others) == 0)
-    sched_setaffinity(0, sizeof(allowed), &allowed);
-#endif
-}
-
 }  // namespace
 
 int AvailableThreads() {
@@ -120,8 +95,6 @@ class ThreadPool::Workers {
     task_ = &task;
     unfinished_ = tasks - 1;
     unclaimed_ = tasks - 1;
-    callers_cpu_.store(ThisCpu(), std::memory_order_relaxed);
-    ++calls_;
     work_.Notify();
     // The caller always has task 0, so that repeated ops find their data in
     // the same core's cache.
@@ -135,11 +108,9 @@ class ThreadPool::Workers {
  private:
   static void* Main(void* self) {
     auto& workers = *static_cast<Workers*>(self);
-    for (uint64_t seen = 0; !workers.stopping_;) {
+    while (!workers.stopping_) {
       workers.work_.Await(
-          [&] { return workers.calls_ != seen || workers.stopping_; });
-      seen = workers.calls_;
-      LeaveCpu(workers.callers_cpu_.load(std::memory_order_relaxed));
+          [&] { return workers.unclaimed_ > 0 || workers.stopping_; });
       workers.RunUnclaimed();
     }
     return nullptr;
@@ -160,8 +131,6 @@ class ThreadPool::Workers {
   std::atomic<bool> busy_ = false;
   std::atomic<bool> stopping_ = false;
   const absl::FunctionRef<void(int)>* task_ = nullptr;
-  std::atomic<uint64_t> calls_ = 0;
-  std::atomic<int> callers_cpu_ = -1;
   std::atomic<int> unclaimed_ = 0;
   std::atomic<int> unfinished_ = 0;
   Signal work_;

@@ -9,7 +9,6 @@
 #include <thread>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "gtest/gtest.h"
 
 namespace restride::cpu {
@@ -22,10 +21,9 @@ bool RunsEachTaskOnce(ThreadPool& pool, int tasks) {
 }
 
 // Returns only if two tasks run at the same time.
-void Rendezvous(ThreadPool& pool, absl::FunctionRef<void()> on_worker = [] {}) {
+void Rendezvous(ThreadPool& pool) {
   std::atomic<int> arrived = 0;
-  pool.Run(2, [&](int task) {
-    if (task == 1) on_worker();
+  pool.Run(2, [&](int) {
     ++arrived;
     while (arrived < 2) std::this_thread::yield();
   });
@@ -72,26 +70,6 @@ TEST(ThreadPoolTest, AForkedChildGetsWorkersOfItsOwn) {
   int status = -1;
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
-}
-
-TEST(ThreadPoolTest, AWorkerThatLeavesItsCallersCpuKeepsItsAffinity) {
-  cpu_set_t all;
-  ASSERT_EQ(sched_getaffinity(0, sizeof(all), &all), 0);
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(sched_getcpu(), &one);
-  ThreadPool pool(2);
-  Rendezvous(pool);
-  ASSERT_EQ(sched_setaffinity(0, sizeof(one), &one), 0);
-  for (int i = 0; i < 50; ++i) {
-    Rendezvous(pool, [&] {
-      EXPECT_EQ(AvailableThreads(), CPU_COUNT(&all));
-      // The next call then finds it on the caller's.
-      sched_setaffinity(0, sizeof(one), &one);
-      sched_setaffinity(0, sizeof(all), &all);
-    });
-  }
-  ASSERT_EQ(sched_setaffinity(0, sizeof(all), &all), 0);
 }
 
 TEST(ThreadPoolTest, CountsOnlyTheCpusOfTheAffinityMask) {
