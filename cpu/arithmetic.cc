@@ -44,7 +44,18 @@ HWY_INLINE hn::Vec<D> FloorDivideLanes(D d, hn::Vec<D> a, hn::Vec<D> b) {
   const auto below = hn::Floor(quotient);
   const auto small =
       hn::Lt(hn::Abs(quotient), hn::Set(d, numeric::kSmallQuotient));
-  if (hn::AllTrue(d, hn::And(small, hn::Ne(below, quotient)))) return below;
+  if constexpr (HWY_NATIVE_FMA) {
+    // The sign of the remainder is exact, and tells if the quotient was rounded
+    // up to a whole number.
+    const auto remainder = hn::NegMulAdd(below, b, a);
+    if (hn::AllTrue(d, hn::AndNot(hn::IsNaN(remainder), small))) {
+      const auto too_high =
+          hn::Lt(hn::Xor(remainder, hn::And(b, hn::SignBit(d))), hn::Zero(d));
+      return hn::MaskedSubOr(below, too_high, below, hn::Set(d, 1));
+    }
+  } else if (hn::AllTrue(d, hn::And(small, hn::Ne(below, quotient)))) {
+    return below;
+  }
   HWY_ALIGN hn::TFromD<D> x[hn::MaxLanes(d)];
   HWY_ALIGN hn::TFromD<D> y[hn::MaxLanes(d)];
   hn::Store(a, d, x);

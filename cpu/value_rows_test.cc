@@ -203,14 +203,19 @@ TEST(ValueRows, EveryCastMatchesTheReference) {
   }
 }
 
+template <typename T>
+Bytes BytesOf(const std::vector<T>& values) {
+  const auto* const bytes = reinterpret_cast<const std::byte*>(values.data());
+  return Bytes(bytes, bytes + values.size() * sizeof(T));
+}
+
 // Each value often enough to fill a vector, and then each once.
 template <typename T>
 Bytes AloneAndMixed(const std::vector<T>& values) {
   std::vector<T> all;
   for (const T value : values) all.insert(all.end(), 64 / sizeof(T), value);
   all.insert(all.end(), values.begin(), values.end());
-  const auto* const bytes = reinterpret_cast<const std::byte*>(all.data());
-  return Bytes(bytes, bytes + all.size() * sizeof(T));
+  return BytesOf(all);
 }
 
 // Integers of every length that lie on, and next to, the ties of each float.
@@ -404,6 +409,29 @@ TEST(ValueRows, AnOpOnRowsIsThatOnEachWithItsElementsRepeated) {
       }
     }
   }
+}
+
+// Whole vectors of quotients that are whole, or are rounded to be.
+template <typename T>
+void CheckWholeQuotients(DType dtype) {
+  std::vector<T> a;
+  std::vector<T> b;
+  for (const double size : {0.1, 1.0, 3.0, 1e-40, 1e30, HUGE_VAL}) {
+    for (const T divisor : {static_cast<T>(size), static_cast<T>(-size)}) {
+      for (int times = -40; times < 40; ++times) {
+        const T multiple = std::isinf(divisor) ? times : times * divisor;
+        a.insert(a.end(), {multiple, -multiple, std::nextafter(multiple, T{0}),
+                           std::nextafter(multiple, T{-1})});
+        b.insert(b.end(), 4, divisor);
+      }
+    }
+  }
+  CheckOp(BinaryOp::kDivFloor, dtype, {BytesOf(a), BytesOf(b)});
+}
+
+TEST(ValueRows, FloorsOfFloatsNextToAWholeQuotientAreExact) {
+  CheckWholeQuotients<float>(DType::kF32);
+  CheckWholeQuotients<double>(DType::kF64);
 }
 
 // Whole vectors of one magnitude, on either side of what a double can hold.
