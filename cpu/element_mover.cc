@@ -48,12 +48,22 @@ struct Add {
   }
 };
 
+// `other`, or else the address at `offset` from `base`. It has no branch, since
+// bad indices cannot be foreseen.
+template <typename Byte>
+Byte* Either(bool takes_other, Byte* other, Byte* base, uint64_t offset) {
+  const uintptr_t usual = reinterpret_cast<uintptr_t>(base) + offset;
+  const uintptr_t mask = -uintptr_t{takes_other};
+  return reinterpret_cast<Byte*>(
+      usual ^ (mask & (usual ^ reinterpret_cast<uintptr_t>(other))));
+}
+
 template <typename Index, bool kScatters, typename Slice>
 struct Elements {
   // With `kFetches`, the indices go on for kLinesAhead after the positions.
-  template <bool kFetches, typename Resolve>
-  static int64_t Move(const IndexOp& op, int64_t bytes, Range positions,
-                      const Resolve resolve) {
+  // Without `kResolves`, it stops at any index that is not a place.
+  template <bool kFetches, bool kResolves>
+  static int64_t Move(const IndexOp& op, int64_t bytes, Range positions) {
     // Copies, which the stores through byte pointers cannot alias.
     const Loop row = op.plan.positions.axes[0];
     const std::byte* const indices = op.plan.positions.from[0];
@@ -62,10 +72,20 @@ struct Elements {
     const auto extent = static_cast<uint64_t>(op.plan.extent);
     const auto stride = static_cast<uint64_t>(op.plan.stride);
     const Level into = ThisMachine().fetch_into;
+    const Resolver resolve(op);
     const auto index_at = [=](int64_t i) {
-      return static_cast<uint64_t>(
-          resolve(LoadIndex<Index>(indices + i * row.from[0])));
+      const int64_t index = LoadIndex<Index>(indices + i * row.from[0]);
+      return static_cast<uint64_t>(kResolves ? resolve(index) : index);
     };
+    // A bad index moves the fill, and maybe to nowhere.
+    const bool stops = !kResolves || op.indexing.bad_index == BadIndex::kError;
+    const bool fills = !kScatters && op.indexing.bad_index == BadIndex::kFill;
+    std::byte fill[kMaxBytes];
+    std::byte nowhere[kMaxBytes] = {};
+    if constexpr (kResolves) {
+      for (int64_t i = 0; i < bytes; i += SizeOf(op.dtype))
+        std::memcpy(fill + i, op.fill.bytes, SizeOf(op.dtype));
+    }
     for (int64_t i = positions.begin; i < positions.end; ++i) {
       if constexpr (kFetches) {
         // As an integer, since the index may be bad.
@@ -79,32 +99,36 @@ struct Elements {
                        into);
       }
       const uint64_t place = index_at(i);
-      if (ABSL_PREDICT_FALSE(place >= extent)) return i;
-      const auto in_table = static_cast<int64_t>(place * stride);
-      std::byte* const out = to + (kScatters ? in_table : i * row.to);
-      const std::byte* const in = from + (kScatters ? i * row.to : in_table);
-      Slice::Move(out, in, bytes);
+      const bool bad = place >= extent;
+      if (ABSL_PREDICT_FALSE(bad & stops)) return i;
+      const uint64_t in_table = place * stride;
+      const auto listed = static_cast<uint64_t>(i * row.to);
+      Slice::Move(Either(kResolves & bad & !fills, nowhere, to,
+                         kScatters ? in_table : listed),
+                  Either<const std::byte>(kResolves & bad, fill, from,
+                                          kScatters ? listed : in_table),
+                  bytes);
     }
     return positions.end;
   }
 
-  template <typename Resolve>
-  static int64_t MoveAll(const IndexOp& op, int64_t bytes, Range positions,
-                         Resolve resolve) {
+  template <bool kResolves>
+  static int64_t MoveAll(const IndexOp& op, int64_t bytes, Range positions) {
     if (op.plan.extent * std::abs(op.plan.stride) > kNearTable) {
       const int64_t end =
           std::clamp(op.plan.positions.axes[0].extent - kLinesAhead,
                      positions.begin, positions.end);
-      positions.begin = Move<true>(op, bytes, {positions.begin, end}, resolve);
+      positions.begin =
+          Move<true, kResolves>(op, bytes, {positions.begin, end});
     }
-    return Move<false>(op, bytes, positions, resolve);
+    return Move<false, kResolves>(op, bytes, positions);
   }
 
   // Most lists have no index that needs resolving.
   static int64_t Run(const IndexOp& op, int64_t bytes, Range positions) {
-    positions.begin =
-        MoveAll(op, bytes, positions, [](int64_t index) { return index; });
-    return MoveAll(op, bytes, positions, Resolver(op));
+    positions.begin = MoveAll<false>(op, bytes, positions);
+    return positions.size() > 0 ? MoveAll<true>(op, bytes, positions)
+                                : positions.end;
   }
 };
 

@@ -16,7 +16,7 @@ namespace restride::cpu {
 bool SuitsElements(const IndexOp& op);
 
 // Moves the slices at these positions in order, and returns the position where
-// it stopped: their end, or a bad index.
+// it stopped: their end, or a bad index that is an error.
 int64_t MoveElements(const IndexOp& op, Range positions);
 
 }  // namespace restride::cpu

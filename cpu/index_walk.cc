@@ -151,6 +151,7 @@ class IndexWalk {
       positions_ = share.Of(positions_.size());
     }
 
+    // Such an op has one task if its indices may repeat, and so all the places.
     if (SuitsElements(op_)) positions_.begin = MoveElements(op_, positions_);
 
     // Whether the positions, in their order, lie run after run.

@@ -109,6 +109,31 @@ TEST(IndexingTest, WrapsAndClampsTheIndicesOfSingleElements) {
   }
 }
 
+TEST(IndexingTest, FillsAndSkipsShortSlicesAtManyBadIndices) {
+  std::vector<int32_t> places(500);
+  for (int32_t i = 0; i < 500; ++i) places[i] = i * i % 293 - 140;
+  for (const int64_t length : {1, 3, 16}) {
+    const auto values = Pattern<uint16_t>(500 * length);
+    const ConstView rows = ViewOf(values).Reshape({500, length});
+    for (const BadIndex policy : {BadIndex::kFill, BadIndex::kSkip}) {
+      ExpectAsReference<uint16_t>(
+          500 * length, 1, [&](const Backend& on, const View& out) {
+            return Gather(on, rows.Slice(0, {0, 70}), ViewOf(places), 0,
+                          out.Reshape({500, length}),
+                          {{policy}, uint16_t{0x1234}});
+          });
+    }
+    for (const bool adds : {false, true}) {
+      ExpectAsReference<uint16_t>(
+          70 * length, 1, [&](const Backend& on, const View& out) {
+            return (adds ? ScatterAdd : Scatter)(on, rows, ViewOf(places), 0,
+                                                 out.Reshape({70, length}),
+                                                 {{BadIndex::kSkip}});
+          });
+    }
+  }
+}
+
 // Each sum is rounded, so another order would give other bits.
 TEST(IndexingTest, AddsRowsOfAnyLengthAndDTypeInOrder) {
   constexpr int64_t kCount = 300;
