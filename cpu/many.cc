@@ -11,6 +11,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "restride/cpu/casting_join.h"
+#include "restride/cpu/convert.h"
 #include "restride/cpu/elementwise.h"
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
@@ -306,9 +308,10 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
                      const Scheduler& scheduler) {
   const int64_t bytes = PositionBytes(plan) * plan.loops[plan.axis].extent;
   if (bytes <= kOneBlockBytes &&
-      std::all_of(
-          plan.pieces.begin(), plan.pieces.end(),
-          [&](const auto& piece) { return piece.dtype == plan.dtype; })) {
+      std::all_of(plan.pieces.begin(), plan.pieces.end(),
+                  [&](const auto& piece) {
+                    return KeepsBits(piece.dtype, plan.dtype);
+                  })) {
     for (size_t p = 0; p < plan.pieces.size(); ++p) {
       plan::Nest<1> nest = plan.PieceNest(p);
       MoveOnce(nest, SizeOf(plan.dtype));
@@ -321,6 +324,12 @@ absl::Status RunJoin(const plan::JoinPlan& plan, Overflow overflow,
   if (const std::optional<plan::JoinPlan> turned = WithAscendingPieces(plan)) {
     return scheduler.Run(load, [&](Worker worker, Share share) {
       RunJoin(*turned, worker, share);
+    });
+  }
+
+  if (SuitsCastingJoin(plan)) {
+    return scheduler.Run(load, [&](Worker worker, Share share) {
+      RunCastingJoin(plan, overflow, worker, share);
     });
   }
 

@@ -1,5 +1,6 @@
 // The paths of large joins and splits which random layouts seldom reach.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -35,6 +36,34 @@ TEST(ManyTest, SplitsAColumnOfBytesFromWideRows) {
                wide.Slice(1, {0, 1000}), wide.Slice(1, {1000})}),
         absl::OkStatus());
     ASSERT_EQ(column, expected) << "shifted by " << shift;
+  }
+}
+
+// The crops merge with no other loop. The shapes cut a slab along each loop.
+TEST(ManyTest, CastsNarrowPiecesASlabAtATime) {
+  for (const auto& dims : {std::array<int64_t, 3>{2, 3, 90001},
+                           {3, 301, 299},
+                           {1001, 9, 7},
+                           {2, 2, 3000}}) {
+    const int64_t size = dims[0] * dims[1] * dims[2];
+    const auto source =
+        Pattern<int16_t>(dims[0] * (dims[1] + 1) * (dims[2] + 3));
+    const ConstView all =
+        ViewOf(source).Reshape({dims[0], dims[1] + 1, dims[2] + 3});
+    std::vector<ConstView> planes;
+    for (int64_t i = 0; i < 3; ++i)
+      planes.push_back(all.Slice(1, {1}).Slice(2, {i, i + dims[2]}).Flip(i));
+    ExpectAsReference<float>(
+        4 * size, 4, [&](const Backend& on, const View& out) {
+          const View pixels = out.Reshape({dims[0], dims[1], dims[2], 4});
+          return Stack(on, planes, 3, pixels.Slice(3, {1}), Converting{});
+        });
+    ExpectAsReference<uint8_t>(
+        3 * size, 1, [&](const Backend& on, const View& out) {
+          return Stack(on, planes, 3,
+                       out.Reshape({dims[0], dims[1], dims[2], 3}).Flip(0),
+                       Converting{});
+        });
   }
 }
 

@@ -76,6 +76,7 @@ Mover::Mover(LoopSpan loops, int64_t width, Gaps gaps, int64_t uses,
   }
 
   const double lines = static_cast<double>(runs * run_) / kLineBytes;
+  static_assert(kLongRun <= 32, "no longer run has a splat");
   if (inner.from[0] == 0 && inner.to == run_ && one_move &&
       run_ * inner.extent >= kMinSplatBytes) {
     kernel_ = Kernel::kSplat;

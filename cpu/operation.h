@@ -53,8 +53,8 @@ struct Operation {
 
   bool copies() const { return convert == nullptr && binary == nullptr; }
 
-  // What an element adds to the length of a row. One whose results fill no
-  // vector is short, however wide its sources.
+  // What an element adds to the length of a row. The sources count for at most
+  // four times the results, so that a long row fills a vector of those.
   int64_t row_width() const { return std::min(from_width, 4 * to_width); }
 
   // Returns false if it met an integer zero divisor.

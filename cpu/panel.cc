@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "restride/cpu/convert.h"
 #include "restride/cpu/footprint.h"
 #include "restride/cpu/loops.h"
 #include "restride/cpu/mover.h"
@@ -78,7 +79,7 @@ bool RowsInterleave(const plan::JoinPlan& plan, size_t p) {
 // can be flipped.
 bool CanJoinAPanel(const plan::JoinPlan& plan, size_t p) {
   const int64_t* const strides = plan.Strides(p);
-  return plan.pieces[p].dtype == plan.dtype &&
+  return KeepsBits(plan.pieces[p].dtype, plan.dtype) &&
          !(plan.splits && std::any_of(strides, strides + plan.loops.size(),
                                       [](int64_t s) { return s < 0; }));
 }
