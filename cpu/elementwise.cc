@@ -141,6 +141,14 @@ bool FillsPaddedRows(const plan::Nest<N>& nest, const Operation& operation) {
          next.extent * next.to >= kLongStreamBytes;
 }
 
+// Whether long rows have so few bytes of results that streaming those saves
+// less than its blocks cost.
+template <int N>
+bool MostlyReads(const plan::Nest<N>& nest, const Operation& operation) {
+  return operation.from_width >= 4 * operation.to_width &&
+         HasRows(nest, operation, kLongStreamBytes);
+}
+
 }  // namespace
 
 template <int N>
@@ -204,7 +212,8 @@ absl::Status RunElementwise(plan::Nest<N>& nest, const Operation& operation,
       {Traffic(nest, operation.to_width, operation.from_width), nest.to},
       [&](Worker worker, Share share) {
         worker.stream &= !in_place;
-        if (ThisMachine().slow_reads && FillsPaddedRows(nest, operation))
+        if (ThisMachine().slow_reads &&
+            (FillsPaddedRows(nest, operation) || MostlyReads(nest, operation)))
           worker.prefetch = worker.far = worker.stream = false;
         plan::Nest<N> own = nest;
         Operation rest = operation;
