@@ -51,6 +51,7 @@ TEST(ManyTest, CastsNarrowPiecesASlabAtATime) {
     const ConstView all =
         ViewOf(source).Reshape({dims[0], dims[1] + 1, dims[2] + 3});
     std::vector<ConstView> planes;
+    planes.reserve(3);
     for (int64_t i = 0; i < 3; ++i)
       planes.push_back(all.Slice(1, {1}).Slice(2, {i, i + dims[2]}).Flip(i));
     ExpectAsReference<float>(

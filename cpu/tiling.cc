@@ -329,16 +329,16 @@ int64_t Access::Bytes(const PerLoop& extents) const {
   return bytes;
 }
 
-Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> all,
+Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> operands,
                const BlockGoals& goals, const Worker& worker)
     : cuts(extents.size()) {
-  const absl::InlinedVector<Access, 4> operands = OneOfEachKind(all);
+  const absl::InlinedVector<Access, 4> kinds = OneOfEachKind(operands);
   int64_t traffic = goals.point_bytes;
-  for (const Access& access : operands)
+  for (const Access& access : kinds)
     traffic = std::max(traffic, access.BytesPerPoint());
   const bool align =
-      worker.far || operands[0].Bytes(extents) >= kBytesWorthAligning;
-  const Access& to = *std::find_if(operands.begin(), operands.end(),
+      worker.far || kinds[0].Bytes(extents) >= kBytesWorthAligning;
+  const Access& to = *std::find_if(kinds.begin(), kinds.end(),
                                    [](const Access& a) { return a.written; });
 
   const bool slow_reads = ThisMachine().slow_reads;
@@ -352,8 +352,8 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> all,
   bool may_grow = slow_reads && worker.stream && goals.halos;
   int64_t bytes = worker.far ? goals.far_bytes : goals.near_bytes;
   for (int64_t run = pace.whole_run;; run /= 2) {
-    Sizer shape(extents, operands);
-    for (const Access& access : operands) {
+    Sizer shape(extents, kinds);
+    for (const Access& access : kinds) {
       // Ragged runs leave no room for long reads.
       const int64_t read = ragged ? kLineBytes : pace.short_read;
       // A source with far more bytes at each point, as that of a cast or a
@@ -370,7 +370,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> all,
         run > (ragged ? 4 : 2) * kLineBytes)
       continue;
     // With room to spare, slow reads get runs as long as the writes.
-    for (const Access& access : operands) {
+    for (const Access& access : kinds) {
       if (!slow_reads || ragged ||
           4 * shape.Points() * goals.point_bytes > largest)
         break;
@@ -401,7 +401,7 @@ Tiling::Tiling(const PerLoop& extents, absl::Span<const Access> all,
       halo_loop = loop;
     }
 
-    order = OrderOfWalk(shape, extents, all, to, cuts, worker.far);
+    order = OrderOfWalk(shape, extents, operands, to, cuts, worker.far);
     if (may_grow && loop >= 0 && halo == 0 && cuts[loop].count > 1 &&
         order[0] != loop && !CutsWholeLines(to, loop, cuts[loop])) {
       may_grow = false;
