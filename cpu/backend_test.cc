@@ -50,7 +50,10 @@ std::vector<Target> Targets() {
     while (tasks > 0) task(--tasks);
   };
 
-  std::vector<Target> targets = {CpuTarget("Default", 0, std::nullopt, {})};
+  std::vector<Target> targets = {
+      CpuTarget("Default", 0, std::nullopt, {}),
+      CpuTarget("SlowStreams", hwy::SupportedAndGeneratedTargets()[0],
+                cpu::Core::kSkylakeServer, streaming)};
   for (const int64_t simd : hwy::SupportedAndGeneratedTargets()) {
     const std::string name = hwy::TargetName(simd);
     targets.push_back(

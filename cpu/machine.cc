@@ -24,12 +24,17 @@ int64_t UsableCacheBytes() {
 }
 
 // Of AMD's cores, Zen 4 is the first with AVX-512, and Zen 5 with 48 KiB of L1.
+// Of Intel's, only the servers from Skylake to Cooper Lake have it without
+// VBMI.
 Core ThisCore() {
 #if defined(__x86_64__) && defined(_SC_LEVEL1_DCACHE_SIZE)
   __builtin_cpu_init();
   if (__builtin_cpu_is("amd")) {
     if (sysconf(_SC_LEVEL1_DCACHE_SIZE) >= 48 << 10) return Core::kFromZen5;
     if (!__builtin_cpu_supports("avx512f")) return Core::kUpToZen3;
+  } else if (__builtin_cpu_supports("avx512bw") &&
+             !__builtin_cpu_supports("avx512vbmi")) {
+    return Core::kSkylakeServer;
   }
 #endif
   return Core::kZen4;
@@ -38,7 +43,8 @@ Core ThisCore() {
 Machine MachineWith(Core core) {
   const bool zen5 = core == Core::kFromZen5;
   return {UsableCacheBytes(), zen5 ? Level::kL1 : Level::kL2,
-          /*fast_strings=*/zen5, /*slow_reads=*/core == Core::kUpToZen3};
+          /*fast_strings=*/zen5, /*slow_reads=*/core == Core::kUpToZen3,
+          /*slow_streams=*/core == Core::kSkylakeServer};
 }
 
 Machine& Current() {

@@ -21,14 +21,16 @@ struct Machine {
   // Whether a core reads memory hardly faster than it streams to it. A prefetch
   // then has no wait to hide in, and it is the reads that must never pause.
   bool slow_reads;
+  // Whether a core streams more slowly than it writes through the cache.
+  bool slow_streams;
 };
 
 const Machine& ThisMachine();
 
 // Zen 4 stands for any core that is not one of the others.
-enum class Core { kUpToZen3, kZen4, kFromZen5 };
-inline constexpr Core kCores[] = {Core::kUpToZen3, Core::kZen4,
-                                  Core::kFromZen5};
+enum class Core { kUpToZen3, kZen4, kFromZen5, kSkylakeServer };
+inline constexpr Core kCores[] = {Core::kUpToZen3, Core::kZen4, Core::kFromZen5,
+                                  Core::kSkylakeServer};
 
 // Makes this machine count as another, or as itself again. No op may be
 // running.

@@ -31,6 +31,10 @@ constexpr int64_t kBytesPerExtraTask = 8 << 20;
 // small still keeps a part of the data.
 constexpr int64_t kCachesOnTrial = 3;
 
+// More may use up the memory's bandwidth, of which even slow streams save a
+// third.
+constexpr int kFewThreads = 4;
+
 // Null if there is no memory for it. A thread_local would be destroyed before
 // the exit handlers and the destructors that may still call an op.
 Scratch* ScratchOfThisThread() {
@@ -92,6 +96,9 @@ absl::Status Scheduler::Run(Load load,
       traffic > (ThisMachine().slow_reads ? options_.cache_bytes
                                           : options_.cache_bytes / 3 * 2);
 
+  const bool stream =
+      far && !(ThisMachine().slow_streams && threads() <= kFewThreads);
+
   std::atomic<bool> out_of_memory = false;
   const auto run = [&](int index) {
     Scratch* const scratch = ScratchOfThisThread();
@@ -99,8 +106,8 @@ absl::Status Scheduler::Run(Load load,
       out_of_memory = true;
       return;
     }
-    task({*scratch, prefetch, far, far, tasks}, {index, index + 1, tasks});
-    if (far) FinishStreaming();
+    task({*scratch, prefetch, far, stream, tasks}, {index, index + 1, tasks});
+    if (stream) FinishStreaming();
   };
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start =
