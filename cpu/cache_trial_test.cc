@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 #include "gtest/gtest.h"
 #include "restride/cpu/machine.h"
@@ -71,9 +72,7 @@ int CallsInCache(const CpuOptions& options, int64_t traffic, int places) {
     const Load load = {traffic, &kPlaces[i % places]};
     const bool far = scheduler.IsFar(load);
     in_cache += far ? 0 : 1;
-    const auto task = [&](Worker worker, Share) {
-      EXPECT_EQ(worker.stream, far);
-    };
+    const auto task = [&](Worker worker, Share) { EXPECT_EQ(worker.far, far); };
     EXPECT_TRUE(scheduler.Run(load, task, Tasks::kOne).ok());
   }
   return in_cache;
@@ -88,6 +87,23 @@ TEST(CacheTrialTest, TakesOnlyOpsThatMayFindTheirDataInCache) {
   CpuOptions fixed;
   fixed.cache_bytes = cache;
   EXPECT_EQ(CallsInCache(fixed, cache + 4, /*places=*/1), 0);
+}
+
+bool StreamsAFarOp(Core core, int threads) {
+  SetCoreForTest(core);
+  bool streams = false;
+  const auto task = [&](Worker worker, Share) { streams = worker.stream; };
+  EXPECT_TRUE(Scheduler({threads})
+                  .Run({int64_t{1} << 30, nullptr}, task, Tasks::kOne)
+                  .ok());
+  SetCoreForTest(std::nullopt);
+  return streams;
+}
+
+TEST(SchedulerTest, SlowStreamsAreOnlyForManyThreads) {
+  EXPECT_TRUE(StreamsAFarOp(Core::kZen4, 2));
+  EXPECT_FALSE(StreamsAFarOp(Core::kSkylakeServer, 2));
+  EXPECT_TRUE(StreamsAFarOp(Core::kSkylakeServer, 16));
 }
 
 }  // namespace
